@@ -1,0 +1,1 @@
+"""The `milepost` command: one thin module for each subcommand."""

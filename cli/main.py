@@ -1,0 +1,49 @@
+"""The entry point. It finds the subcommand, and turns bad input into one line and exit status 2."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from milepost.records.errors import InputError
+from milepost.records.text import printable
+
+# Each module has a `command`, and imports anything heavy inside it so that --help stays quick.
+COMMANDS = {
+    "run": "milepost.cli.run",
+    "score": "milepost.cli.score",
+    "curve": "milepost.cli.curve",
+    "report": "milepost.cli.report",
+    "import": "milepost.cli.import_",
+    "checkout": "milepost.cli.checkout",
+    "task": "milepost.cli.task",
+    "doctor": "milepost.cli.doctor",
+}
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+class Milepost(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(COMMANDS[cmd_name]).command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise BadInput(printable(str(error))) from None
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise BadInput(printable(f"{error.filename}: {error.strerror}.")) from None
+
+
+@click.group(cls=Milepost, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="milepost")
+def main() -> None:
+    """Measure how far agents get on long tasks, how much help they need and what they cost."""

@@ -1,0 +1,1 @@
+"""The stored formats: trial records, events and the run folder."""

@@ -1,0 +1,26 @@
+"""Task families: seeded generators of task folders."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol, cast
+
+from milepost.records.record import Workload
+
+FAMILIES = {
+    "kv-store": "milepost.tasks.kv_store",
+}
+
+
+class Family(Protocol):
+    """What a family's package provides."""
+
+    SUMMARY: str
+    DIMENSIONS: tuple[str, ...]
+    WORKLOADS: tuple[Workload, ...]
+
+    def generate(self, workload: Workload, seed: int, out: Path) -> None:
+        """Writes a task into the empty folder `out`. The same arguments give the same bytes."""
+
+
+def load_family(name: str) -> Family:
+    return cast(Family, import_module(FAMILIES[name]))
