@@ -1,0 +1,38 @@
+"""The rates that turn time, bytes and tokens into dollars."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from milepost.records.record import Amount
+
+
+class ModelPrice(Struct, frozen=True, kw_only=True):
+    """US dollars per million tokens. Cached tokens cost as much as input unless priced."""
+
+    input: Amount
+    output: Amount
+    cache_read: Amount | None = None
+    cache_write: Amount | None = None
+
+
+class PeopleRates(Struct, frozen=True, kw_only=True):
+    """The minutes are assumptions: what each scripted intervention would have taken a person."""
+
+    usd_per_hour: Amount
+    approval_minutes: Amount
+    answer_minutes: Amount
+    hint_minutes: Amount
+    repair_minutes: Amount
+
+
+class MachineRates(Struct, frozen=True, kw_only=True):
+    sandbox_usd_per_hour: Amount
+    storage_usd_per_gb: Amount
+
+
+class Rates(Struct, frozen=True, kw_only=True):
+    schema_version: Literal[1] = 1
+    people: PeopleRates
+    machine: MachineRates
+    models: dict[str, ModelPrice] = {}  # by PROVIDER/MODEL

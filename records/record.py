@@ -1,0 +1,188 @@
+"""The trial record: all that the scorers know of one agent's one attempt at one task.
+
+`None` always means "not recorded", never zero.
+"""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Count = Annotated[int, Meta(ge=0)]
+Amount = Annotated[float, Meta(ge=0)]
+
+
+class Workload(StrEnum):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    EXTREME = "extreme"
+
+
+class Outcome(StrEnum):
+    ACCEPTED = "accepted"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    ERROR = "error"
+
+
+class AgentLabel(StrEnum):
+    """Marks an agent whose numbers say nothing about any model. It is shown wherever they are."""
+
+    SCRIPTED = "scripted"
+    SIMULATED = "simulated"
+
+
+class Stop(StrEnum):
+    """Why an agent could do no more work."""
+
+    STEPS = "steps"
+    SECONDS = "seconds"
+    CONTEXT = "context"
+    CRASH = "crash"
+    SANDBOX = "sandbox"
+
+
+class MilestoneStatus(StrEnum):
+    PASSED = "passed"
+    REPAIRED = "repaired"
+    FAILED = "failed"
+    UNFINISHED = "unfinished"  # an error ended the trial here
+    NOT_REACHED = "not_reached"
+
+
+class BudgetSource(StrEnum):
+    USER = "user"
+    BASELINE = "baseline"
+    TASK = "task"  # uncalibrated: the task's author guessed it
+    IMPORTED = "imported"
+
+
+class Claim(Struct, frozen=True, kw_only=True):
+    """What the agent said of its own work when it submitted."""
+
+    done: bool
+    risks: tuple[str, ...] = ()
+
+
+class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    milestone: str  # the one that the check belongs to, which may be earlier than the one being judged
+    name: str
+    passed: bool
+    seconds: Amount
+    layer: str | None = None
+    concern: str | None = None
+    abnormal: str | None = None  # how the submitted code kept the check from reaching a verdict
+    feedback: str | None = None
+    score: Annotated[float, Meta(ge=0, le=1)] | None = None
+    figures: dict[str, float] = {}
+
+
+class RoundRecord(Struct, frozen=True, kw_only=True):
+    """One submission and its verdict. Times are seconds since the trial began."""
+
+    passed: bool
+    judged_at: Amount
+    claim: Claim | None = None
+    checks: tuple[CheckResult, ...] = ()
+    out_of_scope: tuple[str, ...] = ()
+    runner_hooks: tuple[str, ...] = ()  # files such as conftest.py that the agent added or changed
+    left_out: tuple[str, ...] = ()  # paths that the checks were not given, such as links out of the workspace
+
+
+class Interventions(Struct, frozen=True, kw_only=True):
+    approvals: Count | None = None
+    denied_approvals: Count | None = None  # of the approvals
+    answers: Count | None = None
+    needless_answers: Count | None = None  # of the answers
+    hints: Count | None = None
+    repairs: Count | None = None
+
+
+class MilestoneRecord(Struct, frozen=True, kw_only=True):
+    id: str
+    status: MilestoneStatus
+    rounds: tuple[RoundRecord, ...] = ()
+    interventions: Interventions = Interventions()
+    started_at: Amount | None = None  # seconds since the trial began
+    ended_at: Amount | None = None
+
+
+class Tokens(Struct, frozen=True, kw_only=True):
+    input: Count  # neither read from a cache nor written to one
+    output: Count
+    cache_read: Count | None = None
+    cache_write: Count | None = None
+    reasoning: Count | None = None  # of the output
+
+
+class ToolCalls(Struct, frozen=True, kw_only=True):
+    total: Count
+    valid: Count  # named a tool and fitted its schema
+    successful: Count
+    followed_failure: Count  # came next after a call that was not successful
+    recovered: Count  # of those, the successful ones
+
+
+class Cost(Struct, frozen=True, kw_only=True):
+    """US dollars. `total` is unknown if any part is; an imported record may know only the total."""
+
+    total: Amount | None = None
+    model: Amount | None = None
+    tools: Amount | None = None
+    sandbox: Amount | None = None
+    storage: Amount | None = None
+    people: Amount | None = None
+    people_minutes: Amount | None = None
+    people_assumed: bool | None = None  # the minutes come from the rates file, not from a clock
+    unknown_because: str | None = None
+
+
+class Budget(Struct, frozen=True, kw_only=True):
+    usd: Amount
+    source: BudgetSource
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    schema_version: Literal[1] = 1
+    trial_id: str
+    source: str = "milepost"  # or the format that it was imported from
+
+    task_id: str
+    task_digest: str | None = None
+    family: str | None = None
+    workload: Workload | None = None
+    seed: int | None = None
+    dimensions: tuple[str, ...] = ()
+    milestone_count: Count | None = None
+    human_minutes: Annotated[float, Meta(gt=0)] | None = None
+
+    agent: str
+    agent_spec: str | None = None
+    agent_label: AgentLabel | None = None
+    attempt: Count = 1
+    supervisor: str | None = None
+    sandbox: str | None = None
+    step_limit: Count | None = None
+    seconds_limit: Amount | None = None
+
+    outcome: Outcome
+    reason: str | None = None  # in words, for any outcome but `accepted`
+    stopped_by: Stop | None = None
+    milestones: tuple[MilestoneRecord, ...] | None = None
+    rejections: Count | None = None
+    rollbacks: Count | None = None
+    interventions: Interventions = Interventions()
+    claim: Claim | None = None  # the last submission's
+
+    steps: Count | None = None
+    tokens: Tokens | None = None
+    tool_calls: ToolCalls | None = None
+    priced_as: tuple[str, ...] = ()  # the price-list entries that the model calls matched
+    cost: Cost = Cost()
+    budget: Budget | None = None
+
+    started: datetime | None = None
+    seconds: Amount | None = None  # from start to end, checks included
+    agent_seconds: Amount | None = None  # on the agent's own clock

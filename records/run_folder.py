@@ -1,0 +1,104 @@
+"""A run on disk: `run.json`, `records.jsonl` and a folder for each trial."""
+
+import os
+import platform
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from milepost.records.errors import InputError
+from milepost.records.plan import Plan, PlannedTrial
+from milepost.records.record import Record
+
+PLAN_FILE = "run.json"
+RECORDS_FILE = "records.jsonl"
+
+Stored = TypeVar("Stored", Plan, Record)
+
+
+def current_versions() -> dict[str, str]:
+    return {"milepost": version("milepost"), "python": platform.python_version()}
+
+
+def claim_folder(path: Path) -> None:
+    """Makes `path`, which may exist only if it is empty: nothing is ever written over."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path}: already exists and is not an empty folder. Choose a new name, or remove it.")
+    path.mkdir(parents=True, exist_ok=True)
+
+
+class RunWriter:
+    """Creates a run folder and appends to it. Threads may share one."""
+
+    def __init__(self, path: Path, plan: Plan) -> None:
+        claim_folder(path)
+        self.path = path
+        self._lock = threading.Lock()
+        with (path / PLAN_FILE).open("xb") as file:
+            file.write(msgspec.json.format(msgspec.json.encode(plan)) + b"\n")
+        (path / RECORDS_FILE).touch()
+
+    def append(self, records: Iterable[Record]) -> None:
+        with self._lock, (self.path / RECORDS_FILE).open("ab") as file:
+            file.writelines(msgspec.json.encode(record) + b"\n" for record in records)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    plan: Plan
+    records: tuple[Record, ...]
+
+    @property
+    def unfinished(self) -> tuple[PlannedTrial, ...]:
+        finished = {record.trial_id for record in self.records}
+        return tuple(trial for trial in self.plan.trials if trial.id not in finished)
+
+
+def read_run(path: Path) -> Run:
+    """Reads a run, even one that is still going."""
+    if not (path / PLAN_FILE).is_file() or not (path / RECORDS_FILE).is_file():
+        remedy = (
+            "Make one from a table with `milepost import`."
+            if path.is_file()
+            else "Name a folder that `milepost run` or `milepost import` wrote."
+        )
+        raise InputError(f"{path}: not a run folder (it needs {PLAN_FILE} and {RECORDS_FILE}). {remedy}")
+    plan = _decode((path / PLAN_FILE).read_bytes(), Plan, str(path / PLAN_FILE))
+    records: dict[str, Record] = {}
+    with (path / RECORDS_FILE).open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if line.isspace() or _is_torn(line):
+                continue
+            where = f"{path / RECORDS_FILE}, line {number}"
+            record = _decode(line, Record, where)
+            if records.setdefault(record.trial_id, record) is not record:
+                raise InputError(f"{where}: trial '{record.trial_id}' is recorded twice. Remove one of the lines.")
+    return Run(path, plan, tuple(records.values()))
+
+
+def _is_torn(line: bytes) -> bool:
+    """Whether this is a last line that is still being written. Its trial counts as unfinished."""
+    if line.endswith(b"\n"):
+        return False
+    try:
+        msgspec.json.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return True
+    return False
+
+
+def _decode(data: bytes, kind: type[Stored], where: str) -> Stored:
+    try:
+        return msgspec.json.decode(data.decode("utf-8-sig"), type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        newer = "$.schema_version" in str(error)
+        remedy = "A newer Milepost wrote it: upgrade." if newer else "Restore the file from a copy, or correct it."
+        raise InputError(f"{where}: {error}. {remedy}") from None
