@@ -1,0 +1,45 @@
+"""`milepost import`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from milepost.records.importers import FORMATS, import_run
+from milepost.records.importers.source import DecimalMark, Source
+from milepost.records.text import printable
+
+
+@click.command("import")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--from", "format_name", required=True, type=click.Choice(list(FORMATS)), help="The files' format.")
+@click.option("--out", metavar="RUN", required=True, type=click.Path(path_type=Path), help="The run folder to write.")
+@click.option("--agent", metavar="NAME", help="The agent's name, for results of one agent.")
+@click.option(
+    "--map",
+    "mappings",
+    metavar="FIELD=COLUMN",
+    multiple=True,
+    help="Read FIELD from COLUMN; with no COLUMN, leave FIELD out. Repeatable.",
+)
+@click.option(
+    "--decimal",
+    type=click.Choice(DecimalMark, case_sensitive=False),
+    help="The decimal mark, where a number such as 1,234 leaves it in doubt.",
+)
+def command(
+    paths: tuple[Path, ...],
+    format_name: str,
+    out: Path,
+    agent: str | None,
+    mappings: tuple[str, ...],
+    decimal: DecimalMark | None,
+) -> None:
+    """Make a run folder from results that you already have.
+
+    A table has a row for each trial, and the columns task_id, agent and outcome. Costs, times and
+    counts of help are optional.
+    """
+    imported = import_run(format_name, Source(paths, agent, mappings, decimal), out)
+    for line in (*imported.notes, *imported.hints, imported.summary(), f"Next: milepost score {shlex.quote(str(out))}"):
+        click.echo(printable(line), err=True)

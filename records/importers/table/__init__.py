@@ -1,0 +1,48 @@
+"""`--from csv`: a team's own table, with one trial in each row."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from milepost.records.errors import InputError
+from milepost.records.importers.source import Imported, Source
+from milepost.records.importers.table.columns import Field, Layout, lay_out, parse_mappings, wanted_keys
+from milepost.records.importers.table.grid import Grid, read_grid
+from milepost.records.importers.table.merge import lookalike_notes, merge
+from milepost.records.importers.table.rows import Trial, read_trials
+
+
+def read_tables(source: Source) -> Imported:
+    mappings = parse_mappings(source.mappings)
+    if source.agent is not None and not source.agent.strip():
+        raise InputError("--agent: the name is blank. Give one, or leave the option out.")
+    trials: list[Trial] = []
+    notes: list[str] = []
+    hints: list[str] = []
+    for path, text in source.texts():
+        grid = read_grid(path, text, wanted_keys(mappings))
+        layout = lay_out(grid, mappings, agent_given=source.agent is not None)
+        found = read_trials(grid, layout, source)
+        trials += found
+        notes += [f"{path.name}: {note}" for note in _notes(grid, layout, found)]
+        hints += layout.hints
+    records = merge(trials)
+    return Imported(records, (*notes, *lookalike_notes(records)), tuple(dict.fromkeys(hints)))
+
+
+def _notes(grid: Grid, layout: Layout, trials: list[Trial]) -> Iterator[str]:
+    """What was assumed or left out on the way from the table to the records."""
+    if grid.lines_above:
+        yield f"the header is on line {grid.header.line}; the text above it was skipped."
+    if layout.renamed:
+        yield f"read {', '.join(layout.renamed)}."
+    if layout.ignored:
+        yield f"ignored columns: {', '.join(layout.ignored)}."
+    if Field.REPAIRS not in layout.positions:
+        yield "repairs are not recorded, so the table's own outcome gives pass_rate."
+    if repeats := len(grid.rows) - len({row.cells for row in grid.rows}):
+        yield f"{repeats} of {len(trials)} rows repeat an earlier row exactly. Each counts as a further attempt."
+    blanks = Counter(field for trial in trials for field in trial.blanks)
+    for field, count in blanks.items():
+        yield f"{field} is not recorded in {count} of {len(trials)} rows."
+    if partial := sum(trial.partial_tokens for trial in trials):
+        yield f"tokens are left out of {partial} rows that lack either input_tokens or output_tokens."
