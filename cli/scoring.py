@@ -1,0 +1,49 @@
+"""What `score`, `curve` and `report` share."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from milepost.records.text import printable
+
+if TYPE_CHECKING:
+    from milepost.scorers.figures import Group
+    from milepost.scorers.pool import Pool
+
+runs_argument = click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+format_option = click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["table", "json", "csv"]),
+    default="table",
+    show_default=True,
+    help="JSON and CSV are not rounded.",
+)
+
+
+def read_pool(paths: Sequence[Path]) -> "Pool":
+    from milepost.records.run_folder import read_run
+    from milepost.scorers.pool import pool
+
+    return pool([read_run(path) for path in paths])
+
+
+def print_notes(pool: "Pool") -> None:
+    for note in pool.notes:
+        click.echo(f"Note: {printable(note)}", err=True)
+    for warning in pool.warnings:
+        click.echo(f"Warning: {printable(warning)}", err=True)
+
+
+def print_groups(
+    pool: "Pool", groups: Sequence["Group"], format_: str, table: Callable[[Sequence["Group"]], str]
+) -> None:
+    from milepost.reports.data import to_csv, to_json
+
+    if format_ == "json":
+        click.echo(to_json(groups, [*pool.warnings, *pool.notes]))
+    else:
+        click.echo(to_csv(groups) if format_ == "csv" else table(groups))
+    print_notes(pool)

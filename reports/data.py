@@ -1,0 +1,66 @@
+"""Figures as JSON and CSV. Nothing is rounded."""
+
+import csv
+import io
+import json
+from collections.abc import Mapping, Sequence
+
+from milepost.records.text import printable
+from milepost.scorers.figures import Figure, Group
+
+_FIGURE_COLUMNS = ("value", "low", "high", "bound_low", "bound_high", "unknown_trials", "extrapolated", "reason")
+
+
+def to_json(groups: Sequence[Group], notes: Sequence[str], **more: Sequence[Group]) -> str:
+    """`more` names further lists of groups."""
+    lists = {name: [_group(group) for group in part] for name, part in {"groups": groups, **more}.items()}
+    return json.dumps({"schema_version": 1, **lists, "notes": notes}, allow_nan=False)
+
+
+def to_csv(groups: Sequence[Group]) -> str:
+    """A row for each group and metric. A fitted curve's points follow its own rows."""
+    groups = [part for group in groups for part in (group, *group.points)]
+    keys = dict.fromkeys(key for group in groups for key in group.keys)
+    facts = dict.fromkeys(name for group in groups[:1] for name in _facts(group))
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow([*keys, *facts, "metric", *_FIGURE_COLUMNS])
+    for group in groups:
+        head = [*(_cell(group.keys.get(key)) for key in keys), *_facts(group).values()]
+        writer.writerows([*head, key, *_cells(figure)] for key, figure in group.metrics.items())
+    return out.getvalue().removesuffix("\n")
+
+
+def _facts(group: Group) -> dict[str, object]:
+    return {"agent_label": group.label, **vars(group.counts), "population": group.population}
+
+
+def _group(group: Group) -> Mapping[str, object]:
+    points = {"points": [_group(point) for point in group.points]} if group.points else {}
+    metrics = {key: _figure(figure) for key, figure in group.metrics.items()}
+    return {**group.keys, **_facts(group), "metrics": metrics, **points}
+
+
+def _figure(figure: Figure) -> Mapping[str, object]:
+    extras = {
+        "reason": figure.reason,
+        "partial": figure.partial,
+        "unknown_trials": figure.unknown_trials,
+        "bounds": figure.bounds and {"low": figure.bounds[0], "high": figure.bounds[1]},
+        "extrapolated": figure.extrapolated,
+    }
+    return {"value": figure.value, "low": figure.low, "high": figure.high} | {k: v for k, v in extras.items() if v}
+
+
+def _cells(figure: Figure) -> list[object]:
+    bounds = figure.bounds or (None, None)
+    flags = (figure.unknown_trials, figure.extrapolated or None)
+    return [figure.value, figure.low, figure.high, *bounds, *flags, _cell(figure.reason)]
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

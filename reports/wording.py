@@ -1,0 +1,97 @@
+"""Numbers and names as text."""
+
+from collections import Counter
+
+from milepost.records.text import printable
+from milepost.scorers.figures import Figure, Group, Key, Population, Unit
+
+POPULATIONS = {
+    Population.ATTEMPTS: "more attempts at the same task",
+    Population.TASKS: "more tasks like these",
+    Population.FAMILIES: "more task families like these",
+}
+
+
+def number(value: float, unit: Unit) -> str:
+    match unit:
+        case Unit.SHARE:
+            return _percent(value)
+        case Unit.CHANGE:
+            return f"{value:+,.1%}" if abs(value) < 10 else f"{value:+,.0%}"
+        case Unit.USD:
+            return f"${_amount(value)}" if value else "$0"
+        case Unit.SECONDS:
+            return _duration(value)
+        case Unit.NUMBER:
+            return _amount(value) if value else "0"
+
+
+def interval(figure: Figure) -> str:
+    """Empty where there is none."""
+    low, high = (None if end is None else number(end, figure.unit) for end in (figure.low, figure.high))
+    if low and high:
+        return span(low, high) if figure.unit is Unit.SHARE else f"{low} to {high}"
+    if low:
+        return f"over {low}"
+    return f"under {high}" if high else ""
+
+
+def span(low: str, high: str) -> str:
+    return f"{low.removesuffix('%')}–{high}"
+
+
+def bounds(figure: Figure) -> str:
+    return span(*(number(end, figure.unit) for end in figure.bounds)) if figure.bounds else "n/a"
+
+
+def key_text(key: Key) -> str:
+    return "(none)" if key is None else printable(str(key))
+
+
+def labelled(name: str, group: Group) -> str:
+    return f"{name} [{group.label}]" if group.label else name
+
+
+def shorten(text: str, width: int) -> str:
+    """Cuts the middle, since names often differ only in their prefix or their version."""
+    if len(text) <= width:
+        return text
+    head = (width - 1) // 2
+    return f"{text[:head]}…{text[len(text) - (width - 1 - head) :]}"
+
+
+def short_names(names: list[str], width: int) -> list[str]:
+    """Shortens each name, and numbers those that would then read the same."""
+    short = {name: shorten(name, width) for name in names}
+    uses = Counter(short.values())
+    for index, name in enumerate(short, 1):
+        if uses[short[name]] > 1:
+            short[name] = f"{shorten(name, width - len(str(index)) - 2)} #{index}"
+    return [short[name] for name in names]
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def _percent(share: float) -> str:
+    """Rounding must not turn "nearly" into "all" or "none"."""
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    if 0.9995 <= share < 1:
+        return ">99.9%"
+    return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
+
+
+def _amount(value: float) -> str:
+    if value >= 1e9 or value < 1e-6:
+        return f"{value:.1e}"
+    if value >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.2f}" if value >= 0.1 else f"{value:.{1 - int(f'{value:.1e}'[-3:])}f}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds >= 7200:
+        return f"{seconds / 3600:,.1f} h"
+    return f"{seconds / 60:.1f} min" if seconds >= 120 else f"{seconds:.1f} s"

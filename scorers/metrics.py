@@ -1,0 +1,168 @@
+"""Every metric. To add one, give it a line here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from operator import itemgetter as column
+
+import pandas as pd
+
+from milepost.records.errors import InputError, suggest
+from milepost.records.record import Outcome
+from milepost.scorers import flags
+from milepost.scorers.estimators import (
+    Column,
+    CostPer,
+    Estimator,
+    Mean,
+    Quantile,
+    Rate,
+    Repeats,
+    Share,
+    Spread,
+    Total,
+    Variance,
+)
+from milepost.scorers.figures import Unit
+from milepost.scorers.table import COST_PARTS
+
+SCORED_OUTCOMES = (Outcome.ACCEPTED, Outcome.FAILED, Outcome.CANCELLED)
+LADDER = ("first_try_rate", "first_pass_rate", "pass_rate", "accepted_rate")
+
+
+class Topic(StrEnum):
+    SUCCESS = "Success"
+    REPEATS = "Repeated attempts"
+    INTERVENTIONS = "Interventions"
+    REWORK = "Rework"
+    TIME = "Time"
+    TOOLS = "Tool calls"
+    COST = "Cost"
+    BUDGET = "Cost against budget"
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str
+    estimator: Estimator
+    needs: str  # completes "... not recorded"
+    unit: Unit = Unit.SHARE
+    otherwise: str = "no scored trials"  # why it may have no value though nothing is missing
+
+
+def _any(name: str) -> Column:
+    return lambda table: table[name] > 0
+
+
+def _interventions(table: pd.DataFrame) -> pd.Series:
+    return table["approvals"] + table["answers"] + table["hints"] + table["repairs"]
+
+
+def _calls(key: str, part: str, whole: str, otherwise: str) -> Metric:
+    return Metric(key, Share(column(f"calls_{part}"), column(f"calls_{whole}")), "tool calls", otherwise=otherwise)
+
+
+def _variances(spend: str, needs: str) -> list[Metric]:
+    key, needs = f"{spend}_variance", f"{needs} or budget"
+    return [
+        Metric(key, Variance(column(spend)), needs, Unit.CHANGE, "the budget is zero"),
+        *(
+            Metric(f"{key}_{end}", Variance(column(spend), end), needs, Unit.CHANGE, f"no budgeted trial {end}")
+            for end in SCORED_OUTCOMES
+        ),
+    ]
+
+
+_NO_MILESTONE = "no milestone was reached"
+
+TOPICS: dict[Topic, tuple[Metric, ...]] = {
+    Topic.SUCCESS: (
+        Metric("first_try_rate", Rate(flags.first_try), "rejections, hints or repairs"),
+        Metric("first_pass_rate", Rate(flags.first_pass), "hints or repairs"),
+        Metric("pass_rate", Rate(flags.passed), "repairs"),
+        Metric("accepted_rate", Rate(flags.accepted), "outcome"),
+        Metric("partial_credit", Rate(column("credit")), "milestones"),
+        Metric("cancellation_rate", Rate(flags.cancelled), "outcome"),
+    ),
+    Topic.INTERVENTIONS: (
+        Metric("intervention_rate", Rate(flags.intervened), "interventions"),
+        Metric("avoidable_intervention_rate", Rate(flags.avoidably_intervened), "avoidable interventions"),
+        Metric("approval_rate", Rate(flags.approved), "approvals"),
+        Metric("answer_rate", Rate(flags.answered), "answers"),
+        Metric("hint_rate", Rate(_any("hints")), "hints"),
+        Metric("repair_rate", Rate(_any("repairs")), "repairs"),
+        Metric(
+            "milestone_intervention_rate",
+            Share(column("helped"), column("reached")),
+            "milestones",
+            otherwise=_NO_MILESTONE,
+        ),
+        Metric(
+            "interventions_per_milestone",
+            Mean(_interventions, per=column("reached")),
+            "milestones",
+            Unit.NUMBER,
+            _NO_MILESTONE,
+        ),
+    ),
+    Topic.REWORK: (
+        Metric("rework_rate", Rate(_any("rejections")), "rejections"),
+        Metric("correction_rounds", Mean(column("correction_rounds")), "milestones", Unit.NUMBER),
+        Metric("rollbacks", Mean(column("rollbacks")), "rollbacks", Unit.NUMBER),
+        Metric("regressions", Mean(column("regressions")), "milestones", Unit.NUMBER),
+        Metric("regression_rate", Rate(_any("regressions")), "milestones"),
+        Metric("false_claim_rate", Rate(_any("false_claims")), "claims"),
+    ),
+    Topic.TIME: (
+        Metric("cycle_seconds_p50", Quantile(column("seconds"), 0.5), "time", Unit.SECONDS),
+        Metric("cycle_seconds_p95", Quantile(column("seconds"), 0.95), "time", Unit.SECONDS),
+        Metric(
+            "repair_seconds",
+            Mean(column("mending_seconds"), per=column("mended")),
+            "milestones",
+            Unit.SECONDS,
+            "no rejected milestone went on to pass",
+        ),
+    ),
+    Topic.TOOLS: (
+        _calls("valid_call_rate", "valid", "total", "no tool was called"),
+        _calls("successful_call_rate", "successful", "total", "no tool was called"),
+        _calls("call_recovery_rate", "recovered", "followed_failure", "no call followed a failed one"),
+    ),
+    Topic.COST: (
+        Metric("cost_per_trial", Mean(column("cost")), "cost", Unit.USD),
+        Metric("cost_per_pass", CostPer(flags.passed), "cost or repairs", Unit.USD, "no trial passed"),
+        Metric("cost_per_accepted", CostPer(flags.accepted), "cost", Unit.USD, "no trial was accepted"),
+        Metric("cost_cv", Spread(column("cost")), "cost", Unit.NUMBER, "no task has two scored attempts with a cost"),
+        Metric("total_cost", Total(column("cost")), "cost", Unit.USD),
+        Metric("metered_cost", Total(column("metered_cost")), "cost parts", Unit.USD),
+        *(Metric(f"{part}_cost", Total(column(f"{part}_cost")), "cost parts", Unit.USD) for part in COST_PARTS),
+        Metric("assumed_people_cost", Total(column("assumed_cost")), "cost parts", Unit.USD),
+    ),
+    Topic.BUDGET: (
+        Metric("overrun_rate", Rate(flags.overran, partial=True), "cost or budget"),
+        *_variances("cost", "cost"),
+        *_variances("metered_cost", "cost parts"),
+    ),
+}
+
+METRICS = {metric.key: metric for metrics in TOPICS.values() for metric in metrics}
+
+
+def find_metric(key: str) -> Metric:
+    if key not in METRICS:
+        raise InputError(f"--metric: there is no metric '{key}'. {suggest(key, METRICS)}")
+    return METRICS[key]
+
+
+def repeat_metrics(ks: Sequence[int]) -> list[Metric]:
+    return [
+        Metric(
+            f"pass{sign}{k}",
+            Repeats(flags.passed, k, every=sign == "^"),
+            "repairs",
+            otherwise=f"a task has fewer than {k} scored attempts",
+        )
+        for sign in "@^"
+        for k in sorted(set(ks))
+    ]

@@ -1,0 +1,98 @@
+"""Several runs taken together, and what a reader should know before trusting their figures."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from milepost.records.record import Outcome
+from milepost.records.run_folder import Run
+from milepost.scorers.table import run_names, tabulate
+
+_NAMED = 3  # how many agents or tasks a warning names
+
+# What should be the same wherever an agent's or a task's name is.
+_CLASHES = (
+    ("agent", "agent_spec", "Different agent specs are pooled under one name"),
+    ("agent", "supervisor", "Trials under different supervisors are pooled for"),
+    ("task", "task_digest", "Different versions of a task are pooled under one id"),
+    ("task", "family", "Tasks of different families are pooled under one id"),
+    ("task", "source", "Tasks from different sources are pooled under one id"),
+)
+
+
+@dataclass(frozen=True)
+class Pool:
+    runs: tuple[Run, ...]
+    table: pd.DataFrame
+    warnings: tuple[str, ...]  # reasons to doubt that the trials belong together
+
+    @property
+    def notes(self) -> list[str]:
+        """What is missing from the figures, and what the runs say of themselves."""
+        return [*_missing_data(self.table), *dict.fromkeys(note for run in self.runs for note in run.plan.notes)]
+
+
+def pool(runs: Sequence[Run]) -> Pool:
+    """A run given twice, or with an earlier copy of itself, counts once."""
+    kept: list[Run] = []
+    warnings = []
+    for run in sorted(runs, key=lambda run: -len(run.records)):
+        if any(run.plan == other.plan and _holds(other, run) for other in kept):
+            warnings.append(f"The run {run.path.name or run.path} repeats another that was given; it counts once.")
+        else:
+            kept.append(run)
+    kept.sort(key=lambda run: run.path)
+    table = tabulate(kept)
+    return Pool(tuple(kept), table, (*warnings, *_twins(kept), *_clashes(table), *_unlike(table)))
+
+
+def _missing_data(table: pd.DataFrame) -> list[str]:
+    notes = []
+    if errors := int((table["outcome"] == Outcome.ERROR).sum()):
+        notes.append(f"Errors: {errors} of {len(table)} trials. Rates leave them out; total costs include them.")
+    if unfinished := int((~table["finished"]).sum()):
+        notes.append(f"Unfinished: {unfinished} of {len(table)} trials. Neither rates nor costs include them.")
+    flag_only = (table["flag_only"] & table["scored"]).groupby(table["agent"]).any()
+    if flag_only.any():
+        which = "" if flag_only.all() else f" for {_some(flag_only.index[flag_only].tolist())}"
+        notes.append(f"Repairs were not counted{which}, so every accepted trial counts towards pass_rate.")
+    return notes if len(table) else ["There are no trials to score."]
+
+
+def _holds(run: Run, other: Run) -> bool:
+    by_id = {record.trial_id: record for record in run.records}
+    return all(by_id.get(record.trial_id) == record for record in other.records)
+
+
+def _twins(runs: Sequence[Run]) -> Iterator[str]:
+    """Two imports of one file, probably; but two small runs can agree by chance, so both are kept."""
+    named = list(zip(run_names(runs), runs, strict=True))
+    for index, (name, run) in enumerate(named):
+        for other_name, other in named[:index]:
+            if run.records and run.records == other.records:
+                yield f"The runs {other_name} and {name} hold identical trials, and both are counted."
+
+
+def _clashes(table: pd.DataFrame) -> Iterator[str]:
+    for name, attribute, warning in _CLASHES:
+        versions = table.groupby(name)[attribute].nunique()
+        if clashing := versions.index[versions > 1].tolist():
+            yield f"{warning}: {_some(clashing)}."
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
+
+
+def _unlike(table: pd.DataFrame) -> Iterator[str]:
+    scored = table[table["scored"]]
+    agents_per_task = scored.groupby("task")["agent"].nunique()
+    shared = int((agents_per_task == scored["agent"].nunique()).sum())
+    if shared < len(agents_per_task):
+        yield (
+            f"The agents were not scored on the same tasks: {shared} of {len(agents_per_task)} are common to all. "
+            "Their figures are not like for like."
+        )
+    if scored.groupby("agent")["supervisor"].first().nunique() > 1:
+        yield "The agents worked under different supervisors. Their figures are not like for like."

@@ -1,0 +1,72 @@
+"""What a trial's milestones and rounds add up to."""
+
+from typing import NamedTuple
+
+from milepost.records.record import MilestoneRecord, MilestoneStatus, Outcome, Record
+
+
+class Progress(NamedTuple):
+    """`None` where the record does not say."""
+
+    credit: float | None = None
+    reached: int | None = None
+    helped: int | None = None  # reached milestones that had any intervention
+    correction_rounds: int | None = None
+    mended: int | None = None  # milestones that were rejected and then passed
+    mending_seconds: float | None = None
+    regressions: int | None = None
+    claims: int | None = None
+    false_claims: int | None = None
+
+
+def progress(record: Record) -> Progress:
+    if record.milestones is None:
+        if record.claim is None:
+            return Progress()
+        return Progress(claims=1, false_claims=int(record.claim.done and record.outcome is not Outcome.ACCEPTED))
+    reached = [milestone for milestone in record.milestones if milestone.status is not MilestoneStatus.NOT_REACHED]
+    helped = [_helped(milestone) for milestone in reached]
+    mending = [seconds for milestone in reached if (seconds := _mending_seconds(milestone)) is not None]
+    claims = [(round_.claim, round_.passed) for milestone in reached for round_ in milestone.rounds if round_.claim]
+    return Progress(
+        credit=_credit(record.milestones, record.milestone_count),
+        reached=len(reached),
+        helped=None if None in helped else helped.count(True),
+        correction_rounds=sum(max(len(milestone.rounds) - 1, 0) for milestone in reached),
+        mended=len(mending),
+        mending_seconds=sum(mending),
+        regressions=sum(map(_regressions, reached)),
+        claims=len(claims),
+        false_claims=sum(claim.done and not passed for claim, passed in claims),
+    )
+
+
+def _credit(milestones: tuple[MilestoneRecord, ...], planned: int | None) -> float | None:
+    """Out of all the task's milestones, so that stopping early earns nothing. After a repair the work is a person's."""
+    statuses = [milestone.status for milestone in milestones]
+    count = max(planned or 0, len(statuses))
+    if MilestoneStatus.REPAIRED in statuses:
+        statuses = statuses[: statuses.index(MilestoneStatus.REPAIRED)]
+    return statuses.count(MilestoneStatus.PASSED) / count if count else None
+
+
+def _helped(milestone: MilestoneRecord) -> bool | None:
+    given = milestone.interventions
+    counts = (given.approvals, given.answers, given.hints, given.repairs)
+    if any(counts):
+        return True
+    return None if None in counts else False
+
+
+def _mending_seconds(milestone: MilestoneRecord) -> float | None:
+    """Repaired milestones are left out: a scripted repair is instant, so doing nothing would look fastest."""
+    if milestone.status is not MilestoneStatus.PASSED:
+        return None
+    rejected_at = next((round_.judged_at for round_ in milestone.rounds if not round_.passed), None)
+    return None if rejected_at is None else milestone.rounds[-1].judged_at - rejected_at
+
+
+def _regressions(milestone: MilestoneRecord) -> int:
+    """Earlier checks that work on this milestone broke, each counted once however many rounds it stayed broken."""
+    checks = (check for round_ in milestone.rounds for check in round_.checks)
+    return len({(c.milestone, c.name) for c in checks if not c.passed and c.milestone != milestone.id})

@@ -1,0 +1,44 @@
+"""Metrics for each group of trials."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from milepost.scorers.figures import Figure, Group
+from milepost.scorers.grouping import Grouping, check_fields
+from milepost.scorers.metrics import METRICS, Metric
+
+
+def score(
+    table: pd.DataFrame, by: Sequence[str] = ("agent",), metrics: Iterable[Metric] = METRICS.values()
+) -> list[Group]:
+    check_fields(by)
+    if table.empty:
+        return []
+    grouping = Grouping(table, by)
+    unpriced = _unpriced(grouping)
+    figures = {metric.key: _figures(metric, grouping, unpriced) for metric in metrics}
+    facts = zip(grouping.keys(), grouping.labels(), grouping.counts(), grouping.populations(), strict=True)
+    return [
+        Group(keys, label, counts, population, {key: column[index] for key, column in figures.items()})
+        for index, (keys, label, counts, population) in enumerate(facts)
+    ]
+
+
+def _figures(metric: Metric, grouping: Grouping, unpriced: dict[int, str]) -> list[Figure]:
+    estimate = metric.estimator(grouping)
+    scored = grouping.sum(grouping.scored)
+
+    def reason(index: int) -> str:
+        if not estimate.unknown[index]:
+            return metric.otherwise if scored[index] else "no scored trials"
+        because = f" ({unpriced[index]})" if "cost" in metric.needs and index in unpriced else ""
+        return f"{metric.needs} not recorded{because}"
+
+    return estimate.figures(metric.unit, [reason(index) for index in range(grouping.size)])
+
+
+def _unpriced(grouping: Grouping) -> dict[int, str]:
+    """For each group with an unknown cost, the first reason that its records give."""
+    reasons = grouping.table["cost_unknown_because"].groupby(grouping.of_trial).first().dropna()
+    return dict(zip(reasons.index.tolist(), reasons.tolist(), strict=True))

@@ -1,0 +1,131 @@
+"""Runs as one table, with a row for each trial.
+
+Numbers and flags use pandas' nullable types, whose three-valued logic decides what can be decided: a failed trial
+is no first pass whether or not anyone counted its hints.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
+
+import pandas as pd
+
+from milepost.records.record import Outcome, Record
+from milepost.records.run_folder import Run
+from milepost.scorers.progress import Progress, progress
+
+UNFINISHED = "unfinished"  # stands in the outcome column for a planned trial with no record
+COST_PARTS = ("model", "tools", "sandbox", "storage", "people")
+_INTERVENTIONS = ("approvals", "denied_approvals", "answers", "needless_answers", "hints", "repairs")
+_TOOL_COUNTS = ("total", "valid", "successful", "followed_failure", "recovered")
+
+Reader = Callable[[Record], object]
+
+
+def _optional(part: str, field: str) -> Reader:
+    return lambda record: getattr(getattr(record, part), field, None)
+
+
+_TEXT: dict[str, Reader] = {
+    **{
+        name: attrgetter(name)
+        for name in ("agent", "agent_spec", "agent_label", "family", "workload", "task_digest", "source")
+    },
+    **{name: attrgetter(name) for name in ("outcome", "reason", "stopped_by", "sandbox", "supervisor")},
+    "trial": attrgetter("trial_id"),
+    "task": attrgetter("task_id"),
+    "budget_source": _optional("budget", "source"),
+    "cost_unknown_because": attrgetter("cost.unknown_because"),
+}
+_NUMBERS: dict[str, Reader] = {
+    **{name: attrgetter(name) for name in ("attempt", "human_minutes", "rejections", "rollbacks", "seconds")},
+    **{name: attrgetter(f"interventions.{name}") for name in _INTERVENTIONS},
+    **{f"{part}_cost": attrgetter(f"cost.{part}") for part in COST_PARTS},
+    **{f"calls_{name}": _optional("tool_calls", name) for name in _TOOL_COUNTS},
+    "milestones": attrgetter("milestone_count"),
+    "steps": attrgetter("step_limit"),
+    "cost": attrgetter("cost.total"),
+    "people_assumed": attrgetter("cost.people_assumed"),
+    "budget": _optional("budget", "usd"),
+}
+
+
+def tabulate(runs: Sequence[Run]) -> pd.DataFrame:
+    """The rows are sorted, so the order in which trials finished cannot move a sum's last digit."""
+    tables = [_run_table(run).assign(run=name) for run, name in zip(runs, run_names(runs), strict=True)]
+    table = pd.concat(tables, ignore_index=True).sort_values(["agent", "task", "run", "trial"], ignore_index=True)
+    return _with_inferences(table)
+
+
+def run_names(runs: Sequence[Run]) -> list[str]:
+    """Folder names, or whole paths where two folders share a name."""
+    counts = Counter(run.path.name for run in runs)
+    return [run.path.name if run.path.name and counts[run.path.name] == 1 else str(run.path) for run in runs]
+
+
+def _run_table(run: Run) -> pd.DataFrame:
+    records = [*run.records, *_placeholders(run)]
+    steps = [progress(record) for record in records]
+    table = pd.DataFrame(
+        {
+            **{name: _text(map(read, records)) for name, read in _TEXT.items()},
+            **{name: _numbers(map(read, records)) for name, read in _NUMBERS.items()},
+            **{name: _numbers(map(attrgetter(name), steps)) for name in Progress._fields},
+            "dimension": pd.Series([tuple(dict.fromkeys(record.dimensions)) for record in records], dtype=object),
+        }
+    )
+    table.loc[len(run.records) :, "outcome"] = UNFINISHED
+    return table
+
+
+def _text(values: Iterable[object]) -> pd.Series:
+    return pd.Series([None if value is None else str(value) for value in values], dtype="str")
+
+
+def _numbers(values: Iterable[object]) -> pd.Series:
+    return pd.Series(list(values), dtype=float).astype("Float64")
+
+
+def _placeholders(run: Run) -> Iterable[Record]:
+    """What the plan says of each unfinished trial, so that it falls into the right group."""
+    tasks = {task.id: task for task in run.plan.tasks}
+    agents = {agent.name: agent for agent in run.plan.agents}
+    for trial in run.unfinished:
+        task, agent = tasks.get(trial.task_id), agents.get(trial.agent)
+        yield Record(
+            trial_id=trial.id,
+            source=run.plan.source,
+            task_id=trial.task_id,
+            family=task.family if task else None,
+            workload=task.workload if task else None,
+            dimensions=task.dimensions if task else (),
+            milestone_count=task.milestone_count if task else None,
+            agent=trial.agent,
+            agent_label=agent.label if agent else None,
+            attempt=trial.attempt,
+            supervisor=run.plan.supervisor,
+            sandbox=run.plan.sandbox,
+            outcome=Outcome.ERROR,
+        )
+
+
+def _with_inferences(table: pd.DataFrame) -> pd.DataFrame:
+    """Adds what follows from the recorded columns."""
+
+    def ever(flags: pd.Series) -> pd.Series:
+        return flags.groupby([table["run"], table["agent"]]).transform("any")
+
+    machine_parts = table["model_cost"] + table["tools_cost"] + table["sandbox_cost"] + table["storage_cost"]
+    people = table["people_cost"]
+    return table.assign(
+        finished=table["outcome"] != UNFINISHED,
+        scored=~table["outcome"].isin([UNFINISHED, Outcome.ERROR]),
+        # A source that never counts repairs has only its own success flag. One that sometimes does has left gaps.
+        flag_only=~ever(table["repairs"].notna()),
+        denied_approvals=table["denied_approvals"].fillna(table["approvals"].where(table["approvals"] == 0)),
+        needless_answers=table["needless_answers"].fillna(table["answers"].where(table["answers"] == 0)),
+        # An agent with no way to make a claim has not thereby shown itself honest.
+        false_claims=table["false_claims"].where(ever(table["claims"].fillna(0) > 0)),
+        metered_cost=machine_parts.fillna((table["cost"] - people).clip(lower=0)),
+        assumed_cost=(people * table["people_assumed"]).fillna(people.where(people == 0)),
+    )
