@@ -1,0 +1,154 @@
+"""Chat Completions, as OpenAI and most other servers speak it."""
+
+import json
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Annotated, Any
+from uuid import uuid4
+
+import msgspec
+import openai
+from msgspec import Meta, Struct
+
+from milepost.harness.agents.llm.endpoint import Endpoint
+from milepost.harness.agents.llm.settings import Settings
+from milepost.harness.agents.llm.turns import Call, Ending, Json, Reply, Turn
+from milepost.harness.agents.llm.usage import chat_usage
+from milepost.harness.agents.llm.wire import CONNECT_SECONDS, Request, StatusError, TransportError
+from milepost.harness.pricing import Usage
+
+_ENDINGS = {"length": Ending.CUT_OFF, "content_filter": Ending.REFUSED}
+_NOT_SENT_BACK = ("annotations", "audio", "function_call", "refusal", "tool_calls")
+
+
+class _Choice(Struct):
+    message: Json
+    finish_reason: str | None = None
+
+
+class _Completion(Struct):
+    choices: Annotated[list[_Choice], Meta(min_length=1)]
+
+
+class _Message(Struct):
+    content: str | list[Json] | None = None
+    refusal: str | None = None
+    reasoning_content: Any = None
+    reasoning: Any = None
+    tool_calls: list[Json] | None = None
+
+
+class _Function(Struct):
+    name: str | None = None
+    arguments: Any = None
+
+
+@dataclass(frozen=True)
+class OpenAIChat:
+    settings: Settings
+    endpoint: Endpoint
+
+    async def send(self, request: Request) -> bytes:
+        body: Json = {
+            "model": self.settings.model,
+            "messages": [{"role": "system", "content": request.system}, *_messages(request.turns)],
+            "tools": [{"type": "function", "function": tool} for tool in request.tools],
+            "max_completion_tokens": request.max_output,
+        }
+        if self.settings.effort:
+            body["reasoning_effort"] = self.settings.effort
+        async with self._sdk() as sdk:
+            response = await sdk.chat.completions.with_raw_response.create(**body)
+            return await response.http_response.aread()
+
+    async def list_models(self) -> bytes:
+        async with self._sdk() as sdk:
+            response = await sdk.models.with_raw_response.list()
+            return await response.http_response.aread()
+
+    def usage(self, body: Json) -> Usage | None:
+        return chat_usage(body)
+
+    def reply(self, body: Json) -> Reply:
+        choice = msgspec.convert(body, _Completion).choices[0]
+        said = msgspec.convert(choice.message, _Message)
+        if choice.finish_reason == "error":
+            raise msgspec.ValidationError("the model stopped with an error")
+        text = _text(said.content) or said.refusal or ""
+        calls = tuple(_calls(said.tool_calls or []))
+        # Fields that we do not know go back as they came: servers keep reasoning and its signatures there.
+        message = {key: value for key, value in choice.message.items() if value and key not in _NOT_SENT_BACK}
+        message |= {"role": "assistant", "content": said.content or text or None}
+        if said.reasoning_content is not None:
+            message["reasoning_content"] = said.reasoning_content
+        if said.tool_calls:
+            message["tool_calls"] = [_sent_back(*pair) for pair in zip(said.tool_calls, calls, strict=True)]
+        ending = Ending.REFUSED if said.refusal else _ENDINGS.get(choice.finish_reason or "", Ending.COMPLETE)
+        reasoning = str(said.reasoning_content or said.reasoning or "")
+        return Reply(text, reasoning, calls, ending, message if text.strip() or calls else None)
+
+    @asynccontextmanager
+    async def _sdk(self) -> AsyncIterator[openai.AsyncOpenAI]:
+        timeout = openai.Timeout(None, connect=CONNECT_SECONDS)
+        try:
+            async with openai.AsyncOpenAI(
+                api_key=self.endpoint.key, base_url=self.endpoint.base_url, max_retries=0, timeout=timeout
+            ) as sdk:
+                yield sdk
+        except openai.APIStatusError as error:
+            raise StatusError(error.status_code, str(error.body or ""), error.response.headers) from None
+        except openai.APIError as error:
+            raise TransportError.caused_by(error.__cause__ or error) from None
+
+
+def _text(content: str | list[Json] | None) -> str:
+    return "".join(str(part.get("text", "")) for part in content) if isinstance(content, list) else content or ""
+
+
+def _calls(tool_calls: list[Json]) -> Iterator[Call]:
+    """Local servers may leave out ids or repeat them, and may give arguments as an object."""
+    seen: set[str] = set()
+    for each in tool_calls:
+        function = msgspec.convert(each.get("function") or {}, _Function)
+        call_id = str(each.get("id") or "")
+        if not call_id or call_id in seen:
+            call_id = uuid4().hex[:9]
+        seen.add(call_id)
+        arguments = function.arguments if isinstance(function.arguments, str) else json.dumps(function.arguments)
+        yield Call(call_id, function.name or "unnamed", arguments)
+
+
+def _sent_back(original: Json, call: Call) -> Json:
+    """Many servers parse the arguments in the history, and would refuse every later request over broken ones."""
+    try:
+        msgspec.json.decode(call.arguments, type=dict)
+        arguments = call.arguments
+    except (msgspec.DecodeError, RecursionError):
+        arguments = "{}"
+    extras = {key: value for key, value in original.items() if key != "index" and value is not None}
+    return extras | {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
+
+
+def _messages(turns: Sequence[Turn]) -> list[Json]:
+    """Texts in a row become one message, since some chat templates insist that roles alternate."""
+    messages: list[Json] = []
+    for message in _unmerged(turns):
+        if messages and message["role"] == messages[-1]["role"] == "user":
+            messages[-1]["content"] += f"\n\n{message['content']}"
+        else:
+            messages.append(message)
+    return messages
+
+
+def _unmerged(turns: Sequence[Turn]) -> Iterator[Json]:
+    for turn in turns:
+        if isinstance(turn, str):
+            yield {"role": "user", "content": turn}
+            continue
+        if turn.reply.message:
+            yield turn.reply.message
+        for result in turn.results:
+            yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
+        if turn.reminder:
+            yield {"role": "user", "content": turn.reminder}

@@ -1,0 +1,49 @@
+"""A conversation's parts, in terms that both protocols share."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+Json = dict[str, Any]
+
+
+class Ending(Enum):
+    COMPLETE = auto()
+    CUT_OFF = auto()
+    REFUSED = auto()
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    name: str
+    arguments: str  # as the model wrote them, which may not be JSON
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    reasoning: str
+    calls: tuple[Call, ...]
+    ending: Ending
+    message: Json | None  # to send back, with the provider's own fields; None if there is nothing in it
+
+
+@dataclass(frozen=True)
+class Result:
+    call_id: str
+    text: str
+    successful: bool
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A reply and our answer to it. They are kept or dropped together, so a call never loses its result."""
+
+    reply: Reply
+    results: tuple[Result, ...] = ()
+    reminder: str | None = None  # for a reply with no call
+    moved: bool = False  # what came before it has changed since the model wrote it
+
+
+Turn = str | Exchange  # text is the user's
