@@ -1,0 +1,141 @@
+"""Containers on Docker or Podman, each attached once. Nothing of the host is mounted, so the engine may be remote."""
+
+import socket
+import struct
+from contextlib import suppress
+from typing import Any
+
+import docker
+from docker.types import LogConfig
+
+from milepost.harness.errors import HarnessError
+from milepost.harness.sandboxes.engine import ENGINE_ERRORS, connect, root_cause
+from milepost.harness.sandboxes.images import Images
+from milepost.harness.sandboxes.line import executor_argv
+from milepost.harness.sandboxes.protocol import Environment, Layout, SandboxLostError, SandboxWreckedError
+from milepost.harness.workspaces.tree import MAX_ENTRIES
+
+LABEL = "milepost.sandbox"
+FRAME_HEADER = struct.Struct(">BxxxL")  # the stream (1 is stdout), then the length
+STDOUT = 1
+
+
+class DockerBackend:
+    name = "docker"
+    isolated = True
+
+    def __init__(self, owner: str = "") -> None:
+        """`owner` labels the containers, so that a person can tell whose they are."""
+        self._client = connect()
+        self._images = Images(self._client)
+        self._owner = owner
+        self._cpus: int = self._client.info()["NCPU"]
+
+    def describe(self) -> str:
+        version = self._client.version()
+        return f"{version.get('Components', [{}])[0].get('Name', 'Engine')} {version['Version']}"
+
+    def lacks(self, environment: Environment) -> str | None:
+        return None
+
+    def prepare(self, environment: Environment) -> None:
+        self._images.get(environment)
+
+    def start(self, environment: Environment) -> "DockerBox":
+        layout = Layout(env={"USER": "agent"}, cap_each_process=False)
+        try:
+            container = self._client.api.create_container(
+                self._images.get(environment),
+                entrypoint=executor_argv("python3"),
+                command=[],
+                user="1000:1000",
+                hostname="sandbox",
+                working_dir="/",
+                stdin_open=True,  # and closed with the line, so the container ends if the harness does
+                stop_signal="SIGKILL",  # the executor would ignore anything gentler
+                use_config_proxy=False,  # proxy settings may hold a password
+                labels={LABEL: self._owner},
+                host_config=self._limits(environment, layout),
+            )
+            return DockerBox(self._client.api, container["Id"], layout)
+        except ENGINE_ERRORS as error:
+            raise HarnessError(f"the engine could not start a container: {root_cause(error)}") from None
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _limits(self, environment: Environment, layout: Layout) -> Any:
+        options = f"rw,exec,nosuid,nodev,mode=1777,size={environment.disk_bytes},nr_inodes={2 * MAX_ENTRIES}"
+        return self._client.api.create_host_config(
+            network_mode="none",
+            read_only=True,
+            tmpfs={layout.workspace: options, layout.temporary[0]: options},
+            shm_size=min(64 * 1024**2, environment.disk_bytes // 4),
+            cap_drop=["ALL"],
+            security_opt=["no-new-privileges"],
+            init=False,
+            mem_limit=f"{environment.memory_mb}m",
+            memswap_limit=f"{environment.memory_mb}m",
+            nano_cpus=int(min(environment.cpus, self._cpus) * 1e9),
+            pids_limit=environment.processes,
+            log_config=LogConfig(type="none"),
+        )
+
+
+class DockerBox:
+    def __init__(self, api: docker.APIClient, container: str, layout: Layout) -> None:
+        self.layout = layout
+        self._api = api
+        self._container = container
+        self._stderr = b""
+        self._attached: Any = None
+        try:
+            self._attached = api.attach_socket(container, params={"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
+            # Over a Unix socket or plain TCP the SDK gives a read-only wrapper.
+            self._socket: socket.socket = getattr(self._attached, "_sock", self._attached)
+            api.start(container)
+        except BaseException:
+            self.destroy()
+            raise
+
+    def send(self, data: bytes, seconds: float) -> None:
+        self._socket.settimeout(seconds)
+        self._socket.sendall(data)
+
+    def receive(self, seconds: float) -> bytes:
+        self._socket.settimeout(seconds)
+        while True:
+            stream, length = FRAME_HEADER.unpack(self._read_exactly(FRAME_HEADER.size))
+            payload = self._read_exactly(length)
+            if stream != STDOUT:
+                self._stderr = (self._stderr + payload)[-500:]
+            elif payload:
+                return payload
+
+    def recover(self) -> None:
+        try:
+            self._api.wait(self._container, timeout=5)
+            state = self._api.inspect_container(self._container)["State"]
+        except ENGINE_ERRORS as error:
+            raise SandboxLostError(f"the container or its engine went away: {root_cause(error)}") from None
+        if state["OOMKilled"]:
+            raise SandboxWreckedError("the sandbox ran out of memory")
+        words = self._stderr.decode(errors="replace").strip()
+        raise SandboxLostError(f"the container stopped with status {state['ExitCode']}. {words}".strip())
+
+    def destroy(self) -> None:
+        with suppress(*ENGINE_ERRORS):
+            self._api.remove_container(self._container, force=True, v=True)
+        if self._attached is not None:
+            if response := getattr(self._attached, "_response", None):
+                response.close()
+            self._socket.close()
+
+    def _read_exactly(self, count: int) -> bytes:
+        data = b""
+        while len(data) < count:
+            chunk = self._socket.recv(count - len(data))
+            if not chunk:
+                raise ConnectionResetError
+            data += chunk
+        return data

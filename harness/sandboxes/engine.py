@@ -1,0 +1,56 @@
+"""Finds a container engine."""
+
+import os
+from pathlib import Path
+
+import docker
+from docker.errors import DockerException
+
+from milepost.harness.sandboxes.protocol import UnavailableError
+
+# The SDK's connection errors come from `requests`, which derives them from OSError.
+ENGINE_ERRORS = (DockerException, OSError)
+PROBE_SECONDS = 10
+CALL_SECONDS = 120
+
+
+def connect() -> docker.DockerClient:
+    """Tries what the user chose (DOCKER_HOST, else the context), then rootless Docker's and Podman's sockets."""
+    causes = []
+    for address in (None, *_usual_sockets()):
+        try:
+            if address:
+                client = docker.DockerClient(base_url=address, timeout=PROBE_SECONDS)
+            else:
+                client = docker.from_env(timeout=PROBE_SECONDS)
+            client.ping()
+        except ENGINE_ERRORS as error:
+            causes.append(root_cause(error))
+            continue
+        client.api.timeout = CALL_SECONDS
+        return client
+    where = f" at DOCKER_HOST={os.environ['DOCKER_HOST']}" if os.environ.get("DOCKER_HOST") else ""
+    remedy = (
+        "Join the `docker` group, or use rootless Docker or Podman."
+        if "Permission denied" in causes
+        else "Start Docker (https://docs.docker.com/engine/install/), or Podman's socket with "
+        "`systemctl --user start podman.socket`."
+    )
+    raise UnavailableError(f"no container engine answers{where} ({causes[0]}). {remedy}")
+
+
+def _usual_sockets() -> list[str]:
+    if os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT"):
+        return []
+    runtime = Path(os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}")
+    sockets = (runtime / "docker.sock", runtime / "podman/podman.sock", Path("/run/podman/podman.sock"))
+    return [f"unix://{path}" for path in sockets if os.path.exists(path)]
+
+
+def root_cause(error: BaseException) -> str:
+    """The engine's own words, or the system's, without the SDK's wrapping."""
+    if explanation := getattr(error, "explanation", None):
+        return str(explanation).strip()
+    if inner := error.__cause__ or error.__context__:
+        return root_cause(inner)
+    return getattr(error, "strerror", None) or str(error)

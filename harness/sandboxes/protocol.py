@@ -1,0 +1,81 @@
+"""What a kind of sandbox has to provide: a place to run the executor, and a line to it."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from msgspec import Struct
+
+from milepost.harness.errors import HarnessError
+
+
+class Environment(Struct, frozen=True, kw_only=True):
+    """A task's `[environment]` table."""
+
+    image: str | None = None
+    packages: tuple[str, ...] = ()
+    programs: tuple[str, ...] = ()
+    cpus: float = 2
+    memory_mb: int = 4096
+    disk_mb: int | None = None
+    processes: int = 1024
+
+    @property
+    def disk_bytes(self) -> int:
+        return (self.disk_mb or self.memory_mb // 4) * 1024**2
+
+
+class SandboxLostError(HarnessError):
+    """The line to the executor broke."""
+
+
+class SandboxWreckedError(SandboxLostError):
+    """It broke because of what ran inside."""
+
+
+class UnavailableError(Exception):
+    """This kind of sandbox can't be used here. The message says why, and how to get it."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Paths and settings as the executor sees them."""
+
+    workspace: str = "/workspace"
+    temporary: tuple[str, ...] = ("/tmp", "/dev/shm")  # the first holds the home and scratch folders
+    env: dict[str, str] = field(default_factory=dict)
+    cap_each_process: bool = True  # for a sandbox that can't cap the memory of all together
+
+
+class Box(Protocol):
+    """One running executor."""
+
+    layout: Layout
+
+    def send(self, data: bytes, seconds: float) -> None: ...
+
+    def receive(self, seconds: float) -> bytes:
+        """Some of the executor's output; nothing at its end. Both methods raise OSError on a broken line."""
+
+    def recover(self) -> None:
+        """Starts a new executor on the same files, or raises `SandboxLostError` with the cause."""
+
+    def destroy(self) -> None: ...
+
+
+class Backend(Protocol):
+    """A kind of sandbox. Making one raises `UnavailableError` where it can't work. Threads may share one."""
+
+    name: str
+    isolated: bool
+
+    def describe(self) -> str: ...
+
+    def lacks(self, environment: Environment) -> str | None:
+        """Why a task with this environment can't run here, if that is known beforehand."""
+
+    def prepare(self, environment: Environment) -> None:
+        """Does any slow work that `start` would otherwise do in a trial's time."""
+
+    def start(self, environment: Environment) -> Box: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,152 @@
+"""A running sandbox: the same four operations on any backend."""
+
+import signal
+import time
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Self
+
+from milepost.harness.errors import HarnessError
+from milepost.harness.sandboxes.line import Line, LineBrokenError, Message, executor_source
+from milepost.harness.sandboxes.protocol import Backend, Environment, SandboxLostError
+from milepost.harness.sandboxes.result import CommandResult
+from milepost.harness.workspaces import tree as trees
+from milepost.harness.workspaces.store import Store
+from milepost.harness.workspaces.tree import Entry, Kind, Tree
+
+RESULT_PATH = "/dev/fd/3"
+
+
+class RefusedError(HarnessError):
+    """The sandbox lives, but its files are in no state for the request: the disk is full, say."""
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: Sequence[str]
+    seconds: float
+    stdin: bytes = b""
+    env: Mapping[str, str] = field(default_factory=dict)
+    report: bool = False  # whether to open $MILEPOST_RESULT
+    on_call: Callable[[str], str] | None = None  # answers each line sent to $MILEPOST_SOCKET
+
+
+class Sandbox:
+    def __init__(self, backend: Backend, environment: Environment, store: Store) -> None:
+        self._environment = environment
+        self._store = store
+        self._known: set[str] = set()
+        self._box = backend.start(environment)
+        self.workspace = self._box.layout.workspace
+        self.scratch = f"{self._box.layout.temporary[0]}/.milepost"
+        try:
+            self._connect()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._box.destroy()
+
+    def run(self, command: Command) -> CommandResult:
+        """Runs in the workspace. At the time limit, all that the command started is killed."""
+        socket = f"{self.scratch}/socket" if command.on_call else ""
+        env = dict(command.env)
+        env |= {"MILEPOST_SOCKET": socket} if socket else {}
+        env |= {"MILEPOST_RESULT": RESULT_PATH} if command.report else {}
+        if any("\0" in text for text in (*command.argv, *env.values())):
+            return CommandResult(126, "The command could not start: it holds a NUL character.\n", 0, False, 0)
+        request = {"op": "run", "argv": list(command.argv), "env": env, "stdin": b64encode(command.stdin).decode()}
+        started = time.monotonic()
+        try:
+            self._line.send([request | {"seconds": command.seconds, "report": command.report, "socket": socket}])
+            while "call" in (reply := self._receive(command.seconds)) and command.on_call:
+                self._line.send([{"reply": command.on_call(reply["call"])}])
+        except LineBrokenError:
+            self._reconnect()
+            return CommandResult(128 + signal.SIGKILL, "", 0, False, time.monotonic() - started)
+        return CommandResult(**reply | {"report": b64decode(reply["report"])})
+
+    def lay(self, tree: Tree, root: str | None = None) -> None:
+        """Writes `tree` over the workspace, or over another folder."""
+        self._request(chain([{"op": "lay", "root": root or self.workspace}], self._entries(tree), [{"end": True}]))
+        self._known.update(entry.content for entry in tree.values() if entry.kind is Kind.FILE)
+
+    def clear(self, *, everything: bool) -> None:
+        """Kills every process and empties the workspace; with `everything`, the temporary folders too."""
+        self._request([{"op": "clear", "everything": everything}])
+
+    def freeze(self) -> Tree:
+        """The workspace as it is now, less litter. Only new content crosses the line."""
+        request = {
+            "op": "freeze",
+            "known": sorted(self._known),
+            "litter": trees.LITTER,
+            "litter_suffix": trees.LITTER_SUFFIX,
+            "max_bytes": self._environment.disk_bytes // 2,  # a check needs room beside the copy
+            "max_file_bytes": trees.MAX_FILE_BYTES,
+            "max_entries": trees.MAX_ENTRIES,
+            "max_depth": trees.MAX_DEPTH,
+        }
+        try:
+            self._line.send([request])
+            tree = dict(sorted(map(self._take_entry, iter(self._receive, {}))))
+        except LineBrokenError:
+            raise self._lost() from None
+        self._known = {entry.content for entry in tree.values() if entry.kind is Kind.FILE}
+        return tree
+
+    def _take_entry(self, sent: Message) -> tuple[str, Entry]:
+        content, size = sent.get("content", ""), sent.get("size", 0)
+        if "chunks" in sent:
+            content, size = self._store.add(b64decode(self._receive()["data"]) for _ in range(sent["chunks"]))
+        return sent["path"], Entry(Kind(sent["kind"]), content, sent.get("mode", 0), size)
+
+    def _entries(self, tree: Tree) -> Iterator[Message]:
+        for path, entry in sorted(tree.items()):
+            if entry.kind is not Kind.SKIPPED:
+                yield {"path": path, **entry._asdict()}
+            if entry.kind is Kind.FILE:
+                yield from ({"data": b64encode(chunk).decode()} for chunk in self._store.chunks(entry.content))
+
+    def _connect(self) -> None:
+        layout = self._box.layout
+        temporary = layout.temporary[0]
+        env = {"HOME": f"{temporary}/.home", "TMPDIR": temporary, "LANG": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1"}
+        greeting = {
+            "workspace": layout.workspace,
+            "temporary": layout.temporary,
+            "env": env | layout.env,
+            "data_limit_kb": str(self._environment.memory_mb * 1024) if layout.cap_each_process else "unlimited",
+        }
+        self._line = Line(self._box)
+        self._request([executor_source(), greeting])
+
+    def _reconnect(self) -> None:
+        self._box.recover()
+        self._connect()
+
+    def _request(self, messages: Iterable[Message]) -> None:
+        try:
+            self._line.send(messages)
+            self._receive()
+        except LineBrokenError:
+            raise self._lost() from None
+
+    def _lost(self) -> SandboxLostError:
+        self._box.recover()  # raises the cause, where the backend can tell it
+        return SandboxLostError("the sandbox's executor ended unexpectedly")
+
+    def _receive(self, seconds: float = 0) -> Message:
+        reply = self._line.receive(seconds)
+        if "refused" in reply:
+            raise RefusedError(reply["refused"])
+        return reply
