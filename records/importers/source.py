@@ -29,7 +29,7 @@ class Source:
         seen: dict[bytes, Path] = {}
         for path in self.paths:
             text = _read_text(path)
-            digest = sha256(text.encode()).digest()
+            digest = sha256("\n".join(text.strip().splitlines()).encode()).digest()
             if digest in seen:
                 raise InputError(f"{path}: the same as {seen[digest]}, so its trials would count twice. Name it once.")
             seen[digest] = path

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from unicodedata import normalize
 from urllib.parse import quote
 
 from msgspec.structs import replace
@@ -37,10 +38,17 @@ def lookalike_notes(records: Sequence[Record]) -> Iterator[str]:
     for field in ("agent", "task_id", "family"):
         first: dict[str, str] = {}
         for name in dict.fromkeys(filter(None, (getattr(record, field) for record in records))):
-            other = first.setdefault("".join(filter(str.isprintable, "".join(name.casefold().split()))), name)
+            other = first.setdefault(_skeleton(name), name)
             if other != name:
-                yield f"{field} '{other}' and '{name}' differ only in capitals or spaces, and are counted apart."
+                yield f"{field} '{other}' and '{name}' look alike, but are counted apart."
                 break
+
+
+def _skeleton(name: str) -> str:
+    """`name` without its capitals, spaces, invisible characters, width or closing full stop."""
+    return "".join(char for char in normalize("NFKC", name).casefold() if char.isprintable() and char != " ").rstrip(
+        "."
+    )
 
 
 def _check_each_once(trials: Sequence[Trial]) -> None:
