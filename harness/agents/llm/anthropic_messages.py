@@ -16,7 +16,7 @@ from milepost.harness.agents.llm.endpoint import Endpoint
 from milepost.harness.agents.llm.settings import Settings
 from milepost.harness.agents.llm.turns import Call, Ending, Exchange, Json, Reply, Turn
 from milepost.harness.agents.llm.usage import messages_usage
-from milepost.harness.agents.llm.wire import CONNECT_SECONDS, Request, StatusError, TransportError
+from milepost.harness.agents.llm.wire import CONNECT_SECONDS, Request, StatusError, TransportError, tls_context
 from milepost.harness.pricing import Usage
 
 _ENDINGS = {"max_tokens": Ending.CUT_OFF, "model_context_window_exceeded": Ending.CUT_OFF, "refusal": Ending.REFUSED}
@@ -96,6 +96,7 @@ class AnthropicMessages:
                 base_url=self.endpoint.base_url,
                 max_retries=0,
                 timeout=anthropic.Timeout(None, connect=CONNECT_SECONDS),
+                http_client=anthropic.DefaultAsyncHttpxClient(verify=tls_context()),
                 open_telemetry=False,
             ) as sdk:
                 yield sdk

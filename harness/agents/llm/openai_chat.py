@@ -15,7 +15,7 @@ from milepost.harness.agents.llm.endpoint import Endpoint
 from milepost.harness.agents.llm.settings import Settings
 from milepost.harness.agents.llm.turns import Call, Ending, Json, Reply, Turn
 from milepost.harness.agents.llm.usage import chat_usage
-from milepost.harness.agents.llm.wire import CONNECT_SECONDS, Request, StatusError, TransportError
+from milepost.harness.agents.llm.wire import CONNECT_SECONDS, Request, StatusError, TransportError, tls_context
 from milepost.harness.pricing import Usage
 
 _ENDINGS = {"length": Ending.CUT_OFF, "content_filter": Ending.REFUSED}
@@ -90,10 +90,13 @@ class OpenAIChat:
 
     @asynccontextmanager
     async def _sdk(self) -> AsyncIterator[openai.AsyncOpenAI]:
-        timeout = openai.Timeout(None, connect=CONNECT_SECONDS)
         try:
             async with openai.AsyncOpenAI(
-                api_key=self.endpoint.key, base_url=self.endpoint.base_url, max_retries=0, timeout=timeout
+                api_key=self.endpoint.key,
+                base_url=self.endpoint.base_url,
+                max_retries=0,
+                timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
+                http_client=openai.DefaultAsyncHttpxClient(verify=tls_context()),
             ) as sdk:
                 yield sdk
         except openai.APIStatusError as error:

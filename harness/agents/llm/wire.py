@@ -1,13 +1,16 @@
 """What the loop needs from a provider's protocol."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from ssl import SSLContext
 from typing import Protocol
 
 from milepost.harness.agents.llm.turns import Json, Reply, Turn
 from milepost.harness.pricing import Usage
 
 CONNECT_SECONDS = 10
+_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -55,3 +58,13 @@ class Wire(Protocol):
 
     def reply(self, body: Json) -> Reply:
         """Raises `msgspec.ValidationError` if `body` is not a reply."""
+
+
+def tls_context() -> SSLContext:
+    """The SDKs' own default, kept for each thread: loading certificates for every request is slow."""
+    import httpx2
+
+    if not hasattr(_thread, "tls"):
+        _thread.tls = httpx2.create_ssl_context()
+    context: SSLContext = _thread.tls
+    return context
