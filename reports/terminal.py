@@ -25,7 +25,7 @@ def summary_table(run: Run) -> str:
         return "No trials."
     rates = [Column(name, [_rounded(group.metrics[key]) for group in groups]) for key, name in _SUMMARY_RATES.items()]
     costs = [Column(name, [_cell(group.metrics[key]) for group in groups]) for key, name in _SUMMARY_AMOUNTS.items()]
-    notes = [_about_intervals(groups), *_reasons(groups, [*_SUMMARY_RATES, *_SUMMARY_AMOUNTS])]
+    notes = [wording.about_intervals(groups), *_reasons(groups, [*_SUMMARY_RATES, *_SUMMARY_AMOUNTS])]
     if any(group.metrics["assumed_people_cost"].value for group in groups):
         notes.append("Cost includes people's time for scripted interventions, which is an assumption.")
     return "\n".join([grid(_names(groups, 22), [*_counts(groups), *rates, *costs]), "", *map(paragraph, notes)])
@@ -113,17 +113,12 @@ def _bounds(groups: Sequence[Group]) -> list[str]:
 
 def _footnotes(groups: Sequence[Group]) -> str:
     figures = [figure for group in groups for figure in group.metrics.values()]
-    notes = [_about_intervals(groups)]
+    notes = [wording.about_intervals(groups)]
     if any(figure.partial for figure in figures):
         notes.append("* Covers only the trials that record what it needs.")
     if any(figure.extrapolated for figure in figures):
         notes.append("! Extrapolated: the curve crosses outside the data.")
     return "\n".join(map(paragraph, [*notes, *_reasons(groups, list(groups[0].metrics))]))
-
-
-def _about_intervals(groups: Sequence[Group]) -> str:
-    populations = dict.fromkeys(wording.POPULATIONS[group.population] for group in groups)
-    return f"In brackets: 95% intervals, for {' or '.join(populations)}."
 
 
 def _reasons(groups: Sequence[Group], keys: Sequence[str]) -> Iterator[str]:

@@ -1,11 +1,19 @@
 """Numbers and names as text."""
 
 from collections import Counter
+from collections.abc import Sequence
 
+from milepost.records.record import BudgetSource
 from milepost.records.text import printable
 from milepost.scorers.figures import Figure, Group, Key, Population, Unit
 
-POPULATIONS = {
+BUDGET_SOURCES: dict[str, str] = {
+    BudgetSource.USER: "Budgets were set by whoever started the run.",
+    BudgetSource.BASELINE: "Budgets come from a baseline run.",
+    BudgetSource.TASK: "Budgets come from the tasks and are uncalibrated: each is its author's guess.",
+    BudgetSource.IMPORTED: "Budgets come from the imported results.",
+}
+_POPULATIONS = {
     Population.ATTEMPTS: "more attempts at the same task",
     Population.TASKS: "more tasks like these",
     Population.FAMILIES: "more task families like these",
@@ -26,6 +34,11 @@ def number(value: float, unit: Unit) -> str:
             return _amount(value) if value else "0"
 
 
+def price(usd: float) -> str:
+    """A rate that someone set, in full."""
+    return f"${usd:,.2f}" if round(usd, 2) == usd else f"${usd:,.10g}"
+
+
 def interval(figure: Figure) -> str:
     """Empty where there is none."""
     low, high = (None if end is None else number(end, figure.unit) for end in (figure.low, figure.high))
@@ -34,6 +47,11 @@ def interval(figure: Figure) -> str:
     if low:
         return f"over {low}"
     return f"under {high}" if high else ""
+
+
+def about_intervals(groups: Sequence[Group]) -> str:
+    populations = dict.fromkeys(_POPULATIONS[group.population] for group in groups)
+    return f"Intervals are 95%, for the result on {' or '.join(populations)}."
 
 
 def span(low: str, high: str) -> str:
@@ -50,6 +68,10 @@ def key_text(key: Key) -> str:
 
 def labelled(name: str, group: Group) -> str:
     return f"{name} [{group.label}]" if group.label else name
+
+
+def agent_name(group: Group) -> str:
+    return key_text(group.keys["agent"])
 
 
 def shorten(text: str, width: int) -> str:

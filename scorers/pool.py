@@ -44,7 +44,29 @@ def pool(runs: Sequence[Run]) -> Pool:
             kept.append(run)
     kept.sort(key=lambda run: run.path)
     table = tabulate(kept)
-    return Pool(tuple(kept), table, (*warnings, *_twins(kept), *_clashes(table), *_unlike(table)))
+    return Pool(tuple(kept), table, (*warnings, *_twins(kept), *_clashes(table), *unlike(table)))
+
+
+def unlike(table: pd.DataFrame) -> list[str]:
+    """Why the agents' figures cannot be set side by side."""
+    scored = table[table["scored"]]
+    agents_per_task = scored.groupby("task")["agent"].nunique()
+    shared = int((agents_per_task == scored["agent"].nunique()).sum())
+    differences = {
+        f"were scored on different tasks ({shared} of {len(agents_per_task)} are common to all)": (
+            shared < len(agents_per_task)
+        ),
+        "met different versions of a task": _agents_differ(scored, "task_digest"),
+        "worked under different supervisors": _agents_differ(scored, "supervisor"),
+    }
+    return [f"The agents {how}, so their figures are not like for like." for how, found in differences.items() if found]
+
+
+def _agents_differ(table: pd.DataFrame, column: str) -> bool:
+    """Whether, on some task, one agent met a value of `column` that another did not."""
+    known = table.dropna(subset=column)
+    agents = known.groupby("task")["agent"].transform("nunique")
+    return bool((known.groupby(["task", column])["agent"].transform("nunique") < agents).any())
 
 
 def _missing_data(table: pd.DataFrame) -> list[str]:
@@ -83,16 +105,3 @@ def _clashes(table: pd.DataFrame) -> Iterator[str]:
 
 def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
-
-
-def _unlike(table: pd.DataFrame) -> Iterator[str]:
-    scored = table[table["scored"]]
-    agents_per_task = scored.groupby("task")["agent"].nunique()
-    shared = int((agents_per_task == scored["agent"].nunique()).sum())
-    if shared < len(agents_per_task):
-        yield (
-            f"The agents were not scored on the same tasks: {shared} of {len(agents_per_task)} are common to all. "
-            "Their figures are not like for like."
-        )
-    if scored.groupby("agent")["supervisor"].first().nunique() > 1:
-        yield "The agents worked under different supervisors. Their figures are not like for like."

@@ -1,0 +1,84 @@
+"""Which figures a report sets side by side, and what it calls them."""
+
+from dataclasses import dataclass
+
+from milepost.scorers.metrics import LADDER, SCORED_OUTCOMES
+from milepost.scorers.overview import Overview
+
+TITLES = {
+    "first_try_rate": "First try",
+    "first_pass_rate": "Passed unaided",
+    "pass_rate": "Passed",
+    "accepted_rate": "Accepted",
+    "partial_credit": "Partial credit",
+    "intervention_rate": "Any intervention",
+    "avoidable_intervention_rate": "Avoidable",
+    "milestone_intervention_rate": "Milestones helped",
+    "approval_rate": "Approval",
+    "answer_rate": "Answer",
+    "hint_rate": "Hint",
+    "repair_rate": "Repair",
+    "rework_rate": "Had a rejection",
+    "regression_rate": "Broke earlier work",
+    "false_claim_rate": "Falsely claimed done",
+    "cycle_seconds_p50": "Median time",
+    "cycle_seconds_p95": "95th percentile time",
+    "cost_per_trial": "Cost per trial",
+    "cost_per_pass": "Cost per pass",
+    "total_cost": "Total cost",
+    "metered_cost": "Of which metered",
+    "people_cost": "Of which people",
+    "assumed_people_cost": "People, assumed",
+    "cost_variance": "All cost against budget",
+    "metered_cost_variance": "Metered against budget",
+    "overrun_rate": "Trials over budget",
+    "cost_cv": "Run-to-run spread",
+    **{f"cost_variance_{end}": f"{end.title()}: all cost" for end in ("accepted", "failed", "cancelled")},
+    **{f"metered_cost_variance_{end}": f"{end.title()}: metered" for end in ("accepted", "failed", "cancelled")},
+}
+
+
+@dataclass(frozen=True)
+class Sections:
+    """The keys of each table's metrics, less those that no agent has. A table with none is left out."""
+
+    ranking: list[str]
+    along_workload: list[str]
+    ladder: list[str]
+    conduct: list[str]
+    interventions: list[str]
+    kinds: list[str]
+    cost: list[str]
+    budget: list[str]
+    budget_by_outcome: list[str]
+    time: list[str]
+
+    @classmethod
+    def of(cls, overview: Overview) -> "Sections":
+        def known(*keys: str) -> list[str]:
+            return [key for key in keys if any(agent.metrics[key].value is not None for agent in overview.agents)]
+
+        beside = ["pass_rate"] if overview.headline == "first_pass_rate" else []
+        # Measured minutes and assumed ones are rarely mixed, so one column for people is usually enough.
+        assumed = all(a.metrics["people_cost"] == a.metrics["assumed_people_cost"] for a in overview.agents)
+        people = ["assumed_people_cost"] if assumed else ["people_cost", "assumed_people_cost"]
+        along = [key for key in (overview.headline, *beside, "cost_per_trial") if _along(overview, key)]
+        conduct = known("partial_credit", "rework_rate", "regression_rate", "false_claim_rate")
+        return cls(
+            ranking=known(overview.headline),
+            along_workload=along if len(overview.tiers) > 1 and overview.headline in along else [],
+            ladder=known(*LADDER) if overview.help_counted else [],
+            conduct=conduct,
+            interventions=known("intervention_rate", "avoidable_intervention_rate", "milestone_intervention_rate"),
+            kinds=known("approval_rate", "answer_rate", "hint_rate", "repair_rate"),
+            cost=known("cost_per_trial", "cost_per_pass", "total_cost", "metered_cost", *people),
+            budget=known("cost_variance", "metered_cost_variance", "overrun_rate", "cost_cv"),
+            budget_by_outcome=known(
+                *(f"{spend}_variance_{end}" for end in SCORED_OUTCOMES for spend in ("cost", "metered_cost"))
+            ),
+            time=known("cycle_seconds_p50", "cycle_seconds_p95"),
+        )
+
+
+def _along(overview: Overview, key: str) -> bool:
+    return any(group.metrics[key].value is not None for group in overview.workloads)
