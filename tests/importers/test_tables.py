@@ -80,8 +80,9 @@ def test_a_fact_about_a_task_or_agent_covers_all_its_rows(load):
     assert [(r.family, r.agent_label) for r in run.records] == [("f", "scripted"), ("f", "scripted"), (None, None)]
 
 
-def test_names_that_look_alike_are_pointed_out(load):
-    assert "'gpt' and 'GPT' look alike" in load(f"{BASIC}\nt,gpt,1\nt,GPT,1").plan.notes[-1]
+@pytest.mark.parametrize("twin", ["GPT", "gpt.", "ｇｐｔ", "g\u200bpt", "\x1b[32mgpt\x1b[0m"])
+def test_names_that_look_alike_are_pointed_out(load, twin):
+    assert f"'gpt' and '{twin}' look alike" in load(f"{BASIC}\nt,gpt,1\nt,{twin},1").plan.notes[-1]
 
 
 def test_a_mapping_takes_the_place_of_the_column_of_that_name(load):

@@ -1,5 +1,6 @@
 """Makes one run of the rows: each trial once, and one account of each task and agent."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from unicodedata import normalize
@@ -45,10 +46,9 @@ def lookalike_notes(records: Sequence[Record]) -> Iterator[str]:
 
 
 def _skeleton(name: str) -> str:
-    """`name` without its capitals, spaces, invisible characters, width or closing full stop."""
-    return "".join(char for char in normalize("NFKC", name).casefold() if char.isprintable() and char != " ").rstrip(
-        "."
-    )
+    """`name` without its capitals, spaces, colour codes, invisible characters, width or closing full stop."""
+    plain = re.sub(r"\x1b\[[0-9;]*m|\s", "", normalize("NFKC", name))
+    return "".join(filter(str.isprintable, plain)).casefold().rstrip(".")
 
 
 def _check_each_once(trials: Sequence[Trial]) -> None:

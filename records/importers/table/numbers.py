@@ -1,10 +1,11 @@
 """Reads numbers as people and spreadsheets write them, and refuses those that could mean two things."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
+from functools import lru_cache
 
 from milepost.records.importers.source import DecimalMark
 
@@ -67,7 +68,7 @@ class NumberColumn:
             raise CellError("is not a whole number. Each row is one trial, so give its count and not an average.")
         return value
 
-    def _choose(self, cell: str, readings: dict[DecimalMark, Decimal]) -> Decimal:
+    def _choose(self, cell: str, readings: Mapping[DecimalMark, Decimal]) -> Decimal:
         if self.stated:
             if self.stated not in readings:
                 raise CellError(f"does not fit --decimal {self.stated.name.lower()}. Correct one or the other.")
@@ -99,7 +100,8 @@ class NumberColumn:
         return f"is not a finite number. Write it in digits with no unit, {blank}"
 
 
-def _readings(cell: str, unit: Unit) -> dict[DecimalMark, Decimal]:
+@lru_cache(maxsize=4096)
+def _readings(cell: str, unit: Unit) -> Mapping[DecimalMark, Decimal]:
     """The cell's value under each decimal mark that it fits."""
     if len(cell) > _LONGEST:
         return {}
