@@ -1,0 +1,88 @@
+"""What goes into task.toml: each milestone's checks, the budget and the supervisor's answers."""
+
+import tomllib
+
+from milepost.tasks.kit.check_programs import check_command
+from milepost.tasks.kit.task_file import Allowance, Answer, Check, Milestone, TaskFile
+from milepost.tasks.kv_store import checks
+from milepost.tasks.kv_store.checks.plan import COST_BUDGET, COVERAGE_PERCENT
+from milepost.tasks.kv_store.design import Design
+from milepost.tasks.kv_store.sources import Sources
+
+POWER_CUTS = Check(
+    name="power-cuts",
+    run=check_command(f"{checks.__name__}.power_cuts"),
+    requirement="All calls work together, and a power cut at any moment loses nothing but, at most, the whole of the "
+    "call that it interrupted.",
+    layer="stability",
+    concern="data-consistency",
+    seconds=300,
+)
+IO_COST = Check(
+    name="io-cost",
+    run=check_command(f"{checks.__name__}.io_cost"),
+    requirement=f"99% of the calls under the I/O budget cost at most {COST_BUDGET}, however much is stored.",
+    layer="performance",
+    concern="function",
+)
+COVERAGE = Check(
+    name="coverage",
+    run=check_command(f"{checks.__name__}.coverage"),
+    requirement=f"The tests in tests/ pass, and run at least {COVERAGE_PERCENT}% of the package's lines.",
+    layer="unit",
+    concern="function",
+    seconds=300,
+)
+
+
+def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
+    milestones: list[Milestone] = []
+    for number, mechanism in enumerate(design.mechanisms, start=1):
+        # A milestone's own check stays in force. The others cover all that is built, so each replaces the last.
+        retired = [f"{last.id}/{check.name}" for last in milestones[-1:] for check in last.checks[1:]]
+        milestones.append(
+            Milestone(
+                id=mechanism.id,
+                depends_on=(*(last.id for last in milestones[-1:] if last.id not in mechanism.needs), *mechanism.needs),
+                allowed_paths=(design.package, "tests", "docs", "*.md", "pyproject.toml", ".gitignore"),
+                retires=tuple(retired),
+                checks=_checks(design, number),
+            )
+        )
+    count = len(milestones)
+    answers = tomllib.loads(Sources(design, count).text("answers.toml"))["answers"]
+    return TaskFile(
+        family="kv-store",
+        workload=design.workload,
+        seed=design.seed,
+        dimensions=dimensions,
+        # A guess: each milestone costs a little more than the last, as there is more code to read.
+        allowance=Allowance(usd=round(0.5 * count + 0.05 * count**2, 2), steps=120 * count, seconds=1500 * count),
+        milestones=tuple(milestones),
+        answers=tuple(Answer(**it) for it in answers if any(it["milestone"] == each.id for each in milestones)),
+    )
+
+
+def _checks(design: Design, number: int) -> tuple[Check, ...]:
+    mechanism = design.mechanisms[number - 1]
+    run = check_command(f"{checks.__name__}.behaviour")
+    found = [Check("behaviour", run, mechanism.requirement, mechanism.layer, mechanism.concern), POWER_CUTS]
+    if number > 1:
+        found.append(_old_files([earlier.id for earlier in design.mechanisms[: number - 1]]))
+    if design.has_cost_budget:
+        found.append(IO_COST)
+    if design.asks_for_coverage(number):
+        found.append(COVERAGE)
+    return tuple(found)
+
+
+def _old_files(earlier: list[str]) -> Check:
+    return Check(
+        name="old-files",
+        run=check_command(f"{checks.__name__}.old_files"),
+        requirement="The store carries on from files that its earlier releases wrote, with nothing lost.",
+        layer="compatibility",
+        concern="data-consistency",
+        seconds=300,
+        checkpoints=tuple(dict.fromkeys([earlier[0], earlier[len(earlier) // 2], earlier[-1]])),
+    )
