@@ -44,6 +44,7 @@ def test_a_lasting_outage_is_our_error_after_growing_waits(work, waits):
     [
         (Fail(429, "insufficient_quota"), "add credit"),
         (Fail(429, headers={"Retry-After": "86400"}), "Try again later"),
+        (Fail(413, "rate_limit_exceeded"), "answered 413"),
         (Fail(400, "tools are not supported"), "Check the agent's settings"),
     ],
 )
@@ -74,7 +75,7 @@ def test_a_server_that_is_down_is_our_error_and_bills_nothing(work, bench, waits
     assert (len(waits), bench.model_calls) == (2, [])
 
 
-@pytest.mark.parametrize("fault", [Fault.HANG_UP, Fault.WEB_PAGE])
+@pytest.mark.parametrize("fault", [Fault.HANG_UP, Fault.WEB_PAGE, Fault.HALF_A_BODY])
 def test_a_lost_reply_is_retried_and_its_cost_is_unknown(work, bench, fault):
     with Provider(fault, submit()) as provider:
         assert work(provider).done

@@ -109,11 +109,11 @@ def test_half_a_character_in_a_reply_does_not_break_the_next_request(work):
 @pytest.mark.parametrize("protocol", ["anthropic"])
 def test_anthropic_requests_mark_the_cache_and_carry_the_settings(work):
     with Provider(call("bash", command="true"), submit()) as provider:
-        work(provider, settings=",max_output=900,effort=low,thinking=adaptive")
+        work(provider, settings=",max_output=40000,effort=low,thinking=adaptive")
     request = provider.requests[-1]
     assert "cache_control" in request["system"][-1]
     assert ["cache_control" in message["content"][-1] for message in request["messages"]] == [True, False, True]
-    assert request["max_tokens"] == 900
+    assert request["max_tokens"] == 40000
     assert (request["output_config"], request["thinking"]) == ({"effort": "low"}, {"type": "adaptive"})
 
 

@@ -36,6 +36,7 @@ class Fault(Enum):
     HANG_UP = auto()
     TRICKLE = auto()  # a reply that never ends, but never falls silent
     WEB_PAGE = auto()
+    HALF_A_BODY = auto()
 
 
 def call(name: str, **arguments) -> Say:
@@ -147,6 +148,8 @@ class _Handler(BaseHTTPRequestHandler):
         if fault is Fault.HANG_UP:
             return
         self.send_response(200)
+        if fault is Fault.HALF_A_BODY:
+            self.send_header("Content-Length", "1000")
         self.end_headers()
         if fault is Fault.WEB_PAGE:
             self.wfile.write(b"<html>Sign in</html>")

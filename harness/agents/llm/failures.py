@@ -22,7 +22,8 @@ _NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_error", re.I
 
 
 def is_overflow(failure: Failure) -> bool:
-    if isinstance(failure, TransportError):
+    # Some providers answer 413 to a request that is too large for the account's rate limit, not for the model.
+    if isinstance(failure, TransportError) or "rate_limit" in failure.body:
         return False
     return failure.status == 413 or (failure.status in (400, 422, 500) and bool(_OVERFLOW.search(failure.body)))
 
