@@ -1,5 +1,6 @@
 """What `score`, `curve` and `report` share."""
 
+import gc
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,7 +28,12 @@ def read_pool(paths: Sequence[Path]) -> "Pool":
     from milepost.records.run_folder import read_run
     from milepost.scorers.pool import pool
 
-    return pool([read_run(path) for path in paths])
+    # Records hold no cycles, and searching millions of new objects for some would double the time taken.
+    gc.disable()
+    try:
+        return pool([read_run(path) for path in paths])
+    finally:
+        gc.enable()
 
 
 def print_notes(pool: "Pool") -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from unicodedata import combining, east_asian_width
 
-WIDTH = 100
+_WIDTH = 100
 _GAP = "  "
 
 
@@ -23,15 +23,18 @@ def grid(names: Sequence[Column], columns: Sequence[Column]) -> str:
     """Columns that do not fit go on in another block, which repeats `names`."""
     blocks = [list(names)]
     for column in columns:
-        needed = sum(placed.width + len(_GAP) for placed in blocks[-1]) + column.width
-        if needed > WIDTH and len(blocks[-1]) > len(names):
+        if column.width > room_beside(blocks[-1]) and len(blocks[-1]) > len(names):
             blocks.append(list(names))
         blocks[-1].append(column)
     return "\n\n".join(map(_block, blocks))
 
 
+def room_beside(columns: Sequence[Column]) -> int:
+    return _WIDTH - sum(column.width + len(_GAP) for column in columns)
+
+
 def paragraph(text: str) -> str:
-    return textwrap.fill(text, WIDTH, subsequent_indent="    ", break_on_hyphens=False)
+    return textwrap.fill(text, _WIDTH, subsequent_indent="    ", break_on_hyphens=False)
 
 
 def _block(columns: Sequence[Column]) -> str:

@@ -20,7 +20,6 @@ def page(overview: Overview, sections: Sections, cards: Sequence[bytes], files: 
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_inert,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.globals.update(wording=wording, titles=TITLES, Unit=Unit)

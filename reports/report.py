@@ -47,9 +47,8 @@ def _plots(overview: Overview, sections: Sections) -> dict[str, Callable[[], Plo
         note += " Errors and unfinished trials are left out."
     if not overview.like_for_like:
         note += " The agents' figures are not like for like."
-    budget_note = " ".join([note, *(wording.BUDGET_SOURCES[source] for source in overview.budget_sources)])
-    if any(agent.metrics["assumed_people_cost"].value for agent in overview.agents):
-        budget_note += " All cost includes assumed human time."
+    cost_note = note + " Cost, unless metered, includes assumed human time." * overview.assumes_people
+    budget_note = " ".join([cost_note, *(wording.BUDGET_SOURCES[source] for source in overview.budget_sources)])
 
     def dots(keys: list[str], title: str, note: str = note) -> Callable[[], Plot] | None:
         return partial(interval_plot, overview.agents, keys, title, note) if keys else None
@@ -57,7 +56,7 @@ def _plots(overview: Overview, sections: Sections) -> dict[str, Callable[[], Plo
     along = sections.along_workload
     return {
         "ranking": dots(sections.ranking, f"{TITLES[overview.headline]}: share of trials"),
-        "workload": partial(WorkloadPlots(overview, along).sheet, note) if along else None,
+        "workload": partial(WorkloadPlots(overview, along).sheet, cost_note) if along else None,
         "ladder": dots(sections.ladder, "From first try to accepted: share of trials"),
         "interventions": dots(sections.kinds, "Share of trials with each kind of intervention"),
         "budget": dots([key for key in sections.budget if "variance" in key], "Cost against budget", budget_note),

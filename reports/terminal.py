@@ -6,29 +6,33 @@ from collections.abc import Iterator, Sequence
 from milepost.records.run_folder import Run
 from milepost.records.text import printable
 from milepost.reports import wording
-from milepost.reports.grid import Column, grid, paragraph
+from milepost.reports.grid import Column, grid, paragraph, room_beside
 from milepost.scorers.figures import Figure, Group
 from milepost.scorers.metrics import LADDER, METRICS, TOPICS, Topic
 from milepost.scorers.score import score
-from milepost.scorers.table import tabulate
+from milepost.scorers.table import assumes_people, tabulate
 
 _NAME_WIDTH = 30
-_SUMMARY_RATES = {"first_pass_rate": "first pass", "pass_rate": "pass"}
-_SUMMARY_AMOUNTS = {"total_cost": "cost"}
+_LEAST_NAME_WIDTH = 12
+_SUMMARY_RATES = {"first_pass_rate": "passed unaided", "pass_rate": "passed"}
 
 
 def summary_table(run: Run) -> str:
     """A row for each agent, with its counts, headline rates and cost."""
-    keys = [*_SUMMARY_RATES, *_SUMMARY_AMOUNTS, "assumed_people_cost"]
-    groups = score(tabulate([run]), metrics=[METRICS[key] for key in keys])
+    table = tabulate([run])
+    groups = score(table, metrics=[METRICS[key] for key in (*_SUMMARY_RATES, "total_cost")])
     if not groups:
         return "No trials."
-    rates = [Column(name, [_rounded(group.metrics[key]) for group in groups]) for key, name in _SUMMARY_RATES.items()]
-    costs = [Column(name, [_cell(group.metrics[key]) for group in groups]) for key, name in _SUMMARY_AMOUNTS.items()]
-    notes = [wording.about_intervals(groups), *_reasons(groups, [*_SUMMARY_RATES, *_SUMMARY_AMOUNTS])]
-    if any(group.metrics["assumed_people_cost"].value for group in groups):
-        notes.append("Cost includes people's time for scripted interventions, which is an assumption.")
-    return "\n".join([grid(_names(groups, 22), [*_counts(groups), *rates, *costs]), "", *map(paragraph, notes)])
+    columns = [
+        *_counts(groups),
+        *(Column(name, [_rounded(group.metrics[key]) for group in groups]) for key, name in _SUMMARY_RATES.items()),
+        Column("cost", [_cell(group.metrics["total_cost"]) for group in groups]),
+    ]
+    room = room_beside(columns) - max(len(wording.labelled("", group)) for group in groups)
+    lines = [grid(_names(groups, max(room, _LEAST_NAME_WIDTH)), columns), "", _footnotes(groups)]
+    if assumes_people(table):
+        lines.append("Cost includes assumed human time for scripted interventions.")
+    return "\n".join(lines)
 
 
 def score_table(groups: Sequence[Group]) -> str:
@@ -67,15 +71,15 @@ def _names(groups: Sequence[Group], width: int = _NAME_WIDTH) -> list[Column]:
 
 def _counts(groups: Sequence[Group]) -> list[Column]:
     counts = [group.counts for group in groups]
-    tasks = [f"{n.tasks}" if n.scored_tasks == n.tasks else f"{n.scored_tasks} of {n.tasks}" for n in counts]
-    columns = [
-        Column("trials", [str(n.trials) for n in counts]),
+    return [
+        Column("trials", [_out_of(n.trials, n.trials + n.unfinished) for n in counts]),
         Column("errors", [str(n.errors) for n in counts]),
-        Column("tasks", tasks),
+        Column("tasks", [_out_of(n.scored_tasks, n.tasks) for n in counts]),
     ]
-    if any(n.unfinished for n in counts):
-        columns.append(Column("unfinished", [str(n.unfinished) for n in counts]))
-    return columns
+
+
+def _out_of(part: int, whole: int) -> str:
+    return str(whole) if part == whole else f"{part}/{whole}"
 
 
 def _known(groups: Sequence[Group], keys: Sequence[str]) -> list[Column]:
@@ -114,16 +118,18 @@ def _bounds(groups: Sequence[Group]) -> list[str]:
 def _footnotes(groups: Sequence[Group]) -> str:
     figures = [figure for group in groups for figure in group.metrics.values()]
     notes = [wording.about_intervals(groups)]
+    if any(group.counts.unfinished or group.counts.scored_tasks < group.counts.tasks for group in groups):
+        notes.append("a/b: trials finished of those planned, or tasks scored of those finished.")
     if any(figure.partial for figure in figures):
         notes.append("* Covers only the trials that record what it needs.")
     if any(figure.extrapolated for figure in figures):
         notes.append("! Extrapolated: the curve crosses outside the data.")
-    return "\n".join(map(paragraph, [*notes, *_reasons(groups, list(groups[0].metrics))]))
+    return "\n".join(map(paragraph, [*notes, *_reasons(groups)]))
 
 
-def _reasons(groups: Sequence[Group], keys: Sequence[str]) -> Iterator[str]:
+def _reasons(groups: Sequence[Group]) -> Iterator[str]:
     by_reason: dict[str, dict[str, None]] = defaultdict(dict)
-    for key in keys:
+    for key in groups[0].metrics:
         for group in groups:
             if reason := group.metrics[key].reason:
                 by_reason[reason][key] = None

@@ -41,8 +41,7 @@ def horizons(trials: pd.DataFrame, settings: FitSettings) -> dict[str, Figure]:
     cells = _Cells.of(trials, settings.weights)
     fitted = cells.crossings(cells.passes[None], cells.trials[None], settings.penalty)
     resampled = cells.crossings(*cells.resample(np.random.default_rng(_SEED)), settings.penalty)
-    span = float(trials["x"].min()), float(trials["x"].max())
-    return {key: _figure(float(fitted[key][0]), resampled[key], span) for key in HORIZONS}
+    return {key: _figure(float(fitted[key][0]), resampled[key], trials) for key in HORIZONS}
 
 
 @dataclass(frozen=True)
@@ -99,15 +98,18 @@ class _Cells:
         }
 
 
-def _figure(fitted: float, resampled: Floats, span: tuple[float, float]) -> Figure:
+def _figure(fitted: float, resampled: Floats, trials: pd.DataFrame) -> Figure:
     value = _from_log(fitted)
     if value is None:
         return Figure(Unit.NUMBER, reason="the rate does not fall as the axis grows")
     low, high = (_from_log(end) for end in np.quantile(resampled, [0.025, 0.975], method="closest_observation"))
-    # Where passes and fails never overlap, every resample agrees, though the crossing may be anywhere in the gap.
-    if low and high and high < low * 1.01:
-        low = high = None
-    return Figure(Unit.NUMBER, value, low, high, extrapolated=not span[0] <= value <= span[1])
+    x, passed = trials["x"], trials["flag"] == 1
+    if x[passed].max() <= x[~passed].min():
+        # Passes and fails do not overlap, so resamples agree on a cliff that could as well be anywhere in the gap.
+        always, never = x[x < x[~passed].min()], x[x > x[passed].max()]
+        low = min(low, float(always.max())) if low and len(always) else None
+        high = max(high, float(never.min())) if high and len(never) else None
+    return Figure(Unit.NUMBER, value, low, high, extrapolated=not x.min() <= value <= x.max())
 
 
 def _from_log(exponent: float) -> float | None:

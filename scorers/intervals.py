@@ -23,7 +23,7 @@ def divide(numerator: Floats, denominator: Floats) -> Floats:
 def wilson(rate: Floats, size: Floats) -> tuple[Floats, Floats]:
     centre = (rate + Z**2 / (2 * size)) / (1 + Z**2 / size)
     half = Z * np.sqrt(rate * (1 - rate) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
-    return np.where(rate == 0, 0.0, centre - half), np.where(rate == 1, 1.0, centre + half)
+    return np.clip(centre - half, 0, rate), np.clip(centre + half, rate, 1)
 
 
 def effective_size(rate: Floats, weights: Floats, residuals: Floats, levels: Sequence[Clusters]) -> Floats:
@@ -36,7 +36,8 @@ def effective_size(rate: Floats, weights: Floats, residuals: Floats, levels: Seq
     gives Wilson's own interval. A few clusters often agree by luck, above all near 0% and 100%, so dispersion is
     pulled towards 1 by a constant that fades as clusters are added. A bootstrap would collapse in just those cases.
     """
-    sizes = []
+    # However closely the clusters agree, the trials are worth no more than if they were independent.
+    sizes = [divide(np.ones_like(rate), levels[0].sum_by_group(levels[0].sum(weights**2)))]
     for level in levels:
         clusters = divide(np.ones_like(rate), level.sum_by_group(level.sum(weights) ** 2))  # Kish's count
         spread = clusters**2 * level.sum_by_group(level.sum(residuals) ** 2)

@@ -10,6 +10,7 @@ from milepost.scorers.metrics import METRICS
 from milepost.scorers.pool import Pool, unlike
 from milepost.scorers.ranking import Lead, lead, ranked
 from milepost.scorers.score import score
+from milepost.scorers.table import assumes_people
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,12 @@ class Overview:
     like_for_like: bool
     workloads: list[Group]  # by agent and workload
     tiers: list[str]  # the workloads that occur, in order
+    untiered: bool  # whether some trials have no workload
     causes: list[Cause]  # of errors, commonest first
     help_counted: bool  # if not, the ladder's rungs are one and the same
+    assumes_people: bool
     budget_sources: list[str]
     sandboxes: list[str]
-    supervisors: list[str]
 
 
 def overview(pool: Pool) -> Overview:
@@ -51,11 +53,12 @@ def overview(pool: Pool) -> Overview:
         like_for_like=not unlike(table),
         workloads=score(table[table["workload"].notna()], ("agent", "workload"), along),
         tiers=[str(tier) for group in score(table, ("workload",), ()) if (tier := group.keys["workload"])],
+        untiered=bool(table["workload"].isna().any()),
         causes=_causes(table, agents),
         help_counted=bool(table[["rejections", "hints", "repairs"]].notna().any(axis=None)),
+        assumes_people=assumes_people(table),
         budget_sources=_distinct(table["budget_source"]),
         sandboxes=_distinct(table["sandbox"]),
-        supervisors=_distinct(table["supervisor"]),
     )
 
 

@@ -30,7 +30,17 @@ class Pool:
     @property
     def notes(self) -> list[str]:
         """What is missing from the figures, and what the runs say of themselves."""
-        return [*_missing_data(self.table), *dict.fromkeys(note for run in self.runs for note in run.plan.notes)]
+        own = dict.fromkeys(note for run in self.runs for note in run.plan.notes)
+        return [*_missing_data(self.table), *self.uncounted_repairs, *own]
+
+    @property
+    def uncounted_repairs(self) -> list[str]:
+        """A note, where `pass_rate` rests on a source's own success flag."""
+        flag_only = (self.table["flag_only"] & self.table["scored"]).groupby(self.table["agent"]).any()
+        if not flag_only.any():
+            return []
+        which = "" if flag_only.all() else f" for {_some(flag_only.index[flag_only].tolist())}"
+        return [f"Repairs were not counted{which}, so each accepted trial is taken as a pass."]
 
 
 def pool(runs: Sequence[Run]) -> Pool:
@@ -75,10 +85,6 @@ def _missing_data(table: pd.DataFrame) -> list[str]:
         notes.append(f"Errors: {errors} of {len(table)} trials. Rates leave them out; total costs include them.")
     if unfinished := int((~table["finished"]).sum()):
         notes.append(f"Unfinished: {unfinished} of {len(table)} trials. Neither rates nor costs include them.")
-    flag_only = (table["flag_only"] & table["scored"]).groupby(table["agent"]).any()
-    if flag_only.any():
-        which = "" if flag_only.all() else f" for {_some(flag_only.index[flag_only].tolist())}"
-        notes.append(f"Repairs were not counted{which}, so every accepted trial counts towards pass_rate.")
     return notes if len(table) else ["There are no trials to score."]
 
 

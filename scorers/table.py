@@ -63,6 +63,11 @@ def run_names(runs: Sequence[Run]) -> list[str]:
     return [run.path.name if run.path.name and counts[run.path.name] == 1 else str(run.path) for run in runs]
 
 
+def assumes_people(table: pd.DataFrame) -> bool:
+    """Whether any cost is of minutes that nobody spent."""
+    return bool((table["assumed_cost"] > 0).any())
+
+
 def _run_table(run: Run) -> pd.DataFrame:
     records = [*run.records, *_placeholders(run)]
     steps = [progress(record) for record in records]

@@ -41,7 +41,7 @@ def _scale(panel: Axes, figures: Sequence[Figure]) -> None:
     largest = max(0.5, *(figure.value or 0 for figure in figures))
     right = min(3 * largest, max(largest, *(figure.high or 0 for figure in figures)))
     panel.set_xlim(-1 - 0.05 * (right + 1), right + 0.05 * (right + 1))
-    panel.xaxis.set_major_locator(MaxNLocator(4))
+    panel.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     panel.axvline(0, color=GREY, linewidth=0.8)
 
 
@@ -63,4 +63,5 @@ def _mark(panel: Axes, row: int, figure: Figure) -> None:
         textcoords="offset points",
         ha="left" if place < 0.12 else "right" if place > 0.88 else "center",
         fontsize=8,
+        bbox={"facecolor": "white", "linewidth": 0, "pad": 0.5},
     )

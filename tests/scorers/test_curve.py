@@ -1,0 +1,122 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from milepost.records.errors import InputError
+from milepost.scorers.curve import Axis, curve
+from milepost.scorers.horizons import FitSettings, Weights
+from milepost.scorers.metrics import METRICS
+from milepost.scorers.table import tabulate
+from support.scored_runs import run_of, trial
+
+
+def fitted(records, weights=Weights.TASK, penalty=1e-6, metric="pass_rate", axis=Axis.HUMAN_MINUTES):
+    [group] = curve(tabulate([run_of(records)]), axis, METRICS[metric], FitSettings(weights, penalty))
+    return group
+
+
+def at(passes_by_minutes, attempts=10):
+    return [
+        trial(f"t{minutes}", "accepted" if n < passes else "failed", human_minutes=minutes)
+        for minutes, passes in passes_by_minutes.items()
+        for n in range(attempts)
+    ]
+
+
+@pytest.fixture(scope="module")
+def uneven():
+    """The true 50% horizon is 32 minutes."""
+    rng = np.random.default_rng(0)
+    return [
+        trial(
+            f"t{task}",
+            "accepted" if rng.random() < expit(5 - np.log2(minutes)) else "failed",
+            human_minutes=float(minutes),
+            family=f"f{int(task**0.5)}",
+        )
+        for task, minutes in enumerate(2 ** rng.uniform(0, 10, 80))
+        for _ in range(rng.integers(1, 6))
+    ]
+
+
+@pytest.mark.parametrize(("weights", "penalty"), [(Weights.TASK, 0), (Weights.FAMILY, 0.1)])
+def test_horizons_match_a_direct_minimisation_of_the_weighted_loss(uneven, weights, penalty):
+    attempts = Counter(record.task_id for record in uneven)
+    sizes = Counter({record.task_id: record.family for record in uneven}.values())
+    power = 0.5 if weights is Weights.FAMILY else 0
+    weight = np.array([1 / attempts[record.task_id] / sizes[record.family] ** power for record in uneven])
+    x = np.log2([record.human_minutes for record in uneven])
+    sign = np.array([1 if record.outcome == "accepted" else -1 for record in uneven])
+
+    def loss(theta):
+        losses = np.logaddexp(0, -sign * (theta[0] + theta[1] * x))
+        return np.average(losses, weights=weight) + penalty * theta[1] ** 2 / 2
+
+    a, b = minimize(loss, [0, 0], tol=1e-10).x
+    metrics = fitted(uneven, weights, penalty).metrics
+    assert metrics["horizon_50"].value == pytest.approx(2 ** (-a / b), rel=1e-4)
+    assert metrics["horizon_80"].value == pytest.approx(2 ** ((logit(0.8) - a) / b), rel=1e-4)
+
+
+def test_the_interval_holds_the_true_horizon_whatever_the_order_of_the_records(uneven):
+    horizon = fitted(uneven).metrics["horizon_50"]
+    assert horizon.low < 32 < horizon.high < 4 * horizon.low
+    assert fitted(uneven[::-1]).metrics["horizon_50"] == horizon
+
+
+def test_a_crossing_outside_the_data_is_flagged():
+    metrics = fitted(at({1: 9, 4: 7})).metrics
+    assert (metrics["horizon_50"].extrapolated, metrics["horizon_80"].extrapolated) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("passes", "reason"),
+    [
+        ({1: 10, 8: 10}, "every trial passed"),
+        ({1: 0, 8: 0}, "every trial failed"),
+        ({8: 5}, "one point"),
+        ({1: 2, 8: 8}, "does not fall"),
+        ({1: 5, 8: 5}, "does not fall"),
+    ],
+)
+def test_there_is_no_horizon_without_a_falling_curve(passes, reason):
+    horizon = fitted(at(passes)).metrics["horizon_50"]
+    assert horizon.value is None
+    assert reason in horizon.reason
+
+
+@pytest.mark.parametrize("penalty", [0, 1e-6])
+def test_a_clean_break_puts_the_horizon_in_the_gap_and_claims_no_precision(penalty):
+    records = [
+        trial(f"t{minutes}-{n}", "accepted" if minutes < 10 else "failed", human_minutes=minutes)
+        for minutes in (4, 64)
+        for n in range(30)
+    ]
+    horizon = fitted(records, penalty=penalty).metrics["horizon_50"]
+    assert 4 < horizon.value < 64
+    assert horizon.low <= 4 * 1.001
+    assert horizon.high >= 64 / 1.001
+
+
+def test_trials_off_the_axis_make_the_horizon_partial():
+    group = fitted([*at({1: 9, 16: 1}), trial("unmeasured"), trial("t1", "error", human_minutes=1)])
+    assert group.metrics["horizon_50"].value == pytest.approx(4)
+    assert group.metrics["horizon_50"].unknown_trials == 1
+    assert [point.keys["human_minutes"] for point in group.points] == [1, 16, None]
+
+
+def test_an_undecided_rate_has_no_horizon():
+    assert "not recorded" in fitted(at({1: 9, 16: 1}), metric="first_pass_rate").metrics["horizon_50"].reason
+
+
+def test_an_axis_that_nobody_recorded_is_refused_with_the_ones_that_would_work():
+    with pytest.raises(InputError, match="Try --x human_minutes"):
+        fitted(at({1: 9}), axis=Axis.STEPS)
+
+
+def test_a_horizon_of_cost_is_refused():
+    with pytest.raises(InputError, match="rate of success"):
+        fitted(at({1: 9}), metric="total_cost")
