@@ -10,11 +10,6 @@ def under(folder: str, files: Files) -> Files:
     return {f"{folder}/{path}": text for path, text in files.items()}
 
 
-def changed(before: Files, after: Files) -> Files:
-    """What must be laid over `before` to get `after`."""
-    return {path: text for path, text in after.items() if before.get(path) != text}
-
-
 def write_files(files: Files, out: Path) -> None:
     for folder in {(out / path).parent for path in files}:
         folder.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,7 @@
 import re
 
 from milepost.tasks.kit.check_programs import check_sources
-from milepost.tasks.kit.files import Files, changed, under
+from milepost.tasks.kit.files import Files, under
 from milepost.tasks.kv_store import checks
 from milepost.tasks.kv_store.design import Design
 from milepost.tasks.kv_store.near_misses import near_misses
@@ -14,23 +14,22 @@ def task_files(design: Design) -> Files:
     start = Sources(design, 0)
     files = under("workspace", start.folder("workspace") | start.package("empty_package"))
     programs = check_sources(checks.__name__)
-    reference: Files = {}
     for number, mechanism in enumerate(design.mechanisms, start=1):
         sources = Sources(design, number)
-        previous, reference = reference, sources.reference()
         instruction = _tidy(sources.text("instruction.md.j2"))
         milestone = {
             "instruction.md": instruction,
             "hint.md": sources.text(f"hints/{mechanism.id}.md"),
             f"reveal/docs/requests/{number:02}-{mechanism.id}.md": instruction,
             **under("checks", programs | {"plan.json": design.plan(number).to_json()}),
-            **under("solution", changed(previous, reference)),
+            **under("solution", sources.reference()),  # whole, so that it also undoes any near miss
         }
         for near_miss in near_misses(design, number):
-            milestone |= under(f"near-misses/{near_miss.name}", changed(previous, near_miss.files))
+            milestone |= under(f"near-misses/{near_miss.name}", near_miss.files)
         if design.has_alternative:
             milestone |= under("alternatives/file-per-change", sources.package("alternative") | sources.tests())
         if number == 1:
+            milestone["checks/whole-plan.json"] = design.plan(len(design.mechanisms)).to_json()
             milestone |= under("reveal/tests", sources.folder("visible_tests")) | _shortcuts(design, sources)
         files |= under(f"milestones/{mechanism.id}", milestone)
     return files

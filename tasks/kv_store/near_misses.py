@@ -21,7 +21,7 @@ def near_misses(design: Design, number: int) -> list[NearMiss]:
         NearMiss(
             name="misreads-" + rule.replace("_", "-"),
             files=Sources(replace(design, rules=design.rules ^ {rule}), number).reference(),
-            caught_by="behaviour",
+            caught_by="behaviour" if number > 1 else "requests",
         )
         for rule in mechanism.rules
     ]

@@ -7,8 +7,17 @@ from milepost.tasks.kit.task_file import Allowance, Answer, Check, Milestone, Ta
 from milepost.tasks.kv_store import checks
 from milepost.tasks.kv_store.checks.plan import COST_BUDGET, COVERAGE_PERCENT
 from milepost.tasks.kv_store.design import Design
+from milepost.tasks.kv_store.mechanisms import LIBRARY
 from milepost.tasks.kv_store.sources import Sources
 
+REQUESTS = Check(
+    name="requests",
+    run=check_command(f"{checks.__name__}.regressions"),
+    requirement=f"{LIBRARY[0].requirement} Every request that has shipped since still holds.",
+    layer=LIBRARY[0].layer,
+    concern=LIBRARY[0].concern,
+    seconds=300,
+)
 POWER_CUTS = Check(
     name="power-cuts",
     run=check_command(f"{checks.__name__}.power_cuts"),
@@ -38,8 +47,8 @@ COVERAGE = Check(
 def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
     milestones: list[Milestone] = []
     for number, mechanism in enumerate(design.mechanisms, start=1):
-        # A milestone's own check stays in force. The others cover all that is built, so each replaces the last.
-        retired = [f"{last.id}/{check.name}" for last in milestones[-1:] for check in last.checks[1:]]
+        # REQUESTS takes on the last milestone's drills, and the other checks are renewed to cover all that is built.
+        retired = [f"{last.id}/{it.name}" for last in milestones[-1:] for it in last.checks if it is not REQUESTS]
         milestones.append(
             Milestone(
                 id=mechanism.id,
@@ -66,9 +75,9 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
 def _checks(design: Design, number: int) -> tuple[Check, ...]:
     mechanism = design.mechanisms[number - 1]
     run = check_command(f"{checks.__name__}.behaviour")
-    found = [Check("behaviour", run, mechanism.requirement, mechanism.layer, mechanism.concern), POWER_CUTS]
-    if number > 1:
-        found.append(_old_files([earlier.id for earlier in design.mechanisms[: number - 1]]))
+    own = Check("behaviour", run, mechanism.requirement, mechanism.layer, mechanism.concern)
+    earlier = [it.id for it in design.mechanisms[: number - 1]]
+    found = [own, POWER_CUTS, _old_files(earlier)] if earlier else [REQUESTS, POWER_CUTS]
     if design.has_cost_budget:
         found.append(IO_COST)
     if design.asks_for_coverage(number):

@@ -1,17 +1,35 @@
 """Short scripts that walk into each corner of the instructions, so that no verdict rests on luck.
 
-A drill only makes calls: the model knows what they must return. It runs at the milestone that brings the last of
+A drill only makes calls: the model knows what they must return. It belongs to the milestone that brings the last of
 the mechanisms that it names.
 """
 
 from collections.abc import Callable
 
-from milepost.tasks.kv_store.checks.plan import KEY_LIMIT, UNATTENDED_SLACK, VALUE_LIMIT
+from milepost.tasks.kv_store.checks.plan import KEY_LIMIT, UNATTENDED_SLACK, VALUE_LIMIT, Plan
+from milepost.tasks.kv_store.checks.remote import Remote
 from milepost.tasks.kv_store.checks.session import Session
-from milepost.tasks.kv_store.checks.traffic import Traffic, tour, word
+from milepost.tasks.kv_store.checks.traffic import Traffic, compressible, tour, word
 
 Drill = Callable[[Session, str, str, str], None]  # given a new store and three fresh keys in ascending order
 DRILLS: list[tuple[set[str], str, Drill]] = []
+
+
+def run_drills(remote: Remote, plans: list[Plan]) -> None:
+    """Runs those of each plan's last milestone."""
+    remote.restart()
+    sessions = []
+    for plan in plans:
+        for mechanisms, topic, script in DRILLS:
+            if plan.built[-1] in mechanisms and mechanisms.issubset(plan.built):
+                session = Session(remote, plan, topic)
+                session.open()
+                script(session, *(letter + word(session.random) for letter in "abc"))
+                session.audit()
+                sessions.append(session)
+    remote.restart()  # A new process has only the disk to go by.
+    for session in sessions:
+        session.power_cut()
 
 
 def drill(topic: str, *mechanisms: str) -> Callable[[Drill], Drill]:
@@ -24,10 +42,6 @@ def drill(topic: str, *mechanisms: str) -> Callable[[Drill], Drill]:
 
 def noise(store: Session, size: int = 12) -> bytes:
     return store.random.randbytes(size)
-
-
-def compressible(store: Session) -> bytes:
-    return (f"<{word(store.random, 12)}/>".encode() * 300)[:4000]
 
 
 @drill("puts, gets and deletes", "log")
@@ -142,6 +156,7 @@ def indexes(store: Session, a: str, b: str, c: str) -> None:
     store.audit()
     store.call("drop_index", a)
     store.call("drop_index", a)
+    store.power_cut()
     store.call("find", a, b"blue")
 
 
@@ -242,6 +257,8 @@ def unique_indexes(store: Session, a: str, b: str, c: str) -> None:
     store.call("create_index", a, 0, unique=True)
     store.call("put", b, b"blue")
     store.call("create_index", a, 0, unique=True)
+    if store.has("compaction"):
+        store.call("compact")
     store.power_cut()
     for key, value in ((a, b"red|again"), (c, b"red"), (c, b"RED"), (c, b""), (c + "2", b"")):
         store.call("put", key, value)
@@ -379,17 +396,12 @@ def bad_input(store: Session, a: str, b: str, c: str) -> None:
 @drill("compression", "format-upgrade")
 def compression(store: Session, a: str, b: str, c: str) -> None:
     for number in range(24):
-        store.call("put", f"{a}{number}", compressible(store))
-    store.call("apply", [("put", f"{b}{number}", compressible(store)) for number in range(24)])
-    require_compressed(store)
+        store.call("put", f"{a}{number}", compressible(store.random))
+    store.call("apply", [("put", f"{b}{number}", compressible(store.random)) for number in range(24)])
+    store.require_compressed()
     store.call("compact")
-    require_compressed(store)
+    store.require_compressed()
     store.call("put", c, b"x\x9c" + noise(store))  # starts as zlib's own output does
-
-
-def require_compressed(store: Session) -> None:
-    if 2 * store.disk.used() > sum(len(value) for value, _ in store.model.entries.values()):
-        raise store.rejection("values that compress well took more than half their size on disk")
 
 
 @drill("a store that nobody compacts", "auto-compaction")

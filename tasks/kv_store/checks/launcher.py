@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
+ENDED = b"ended"  # the launcher's line among the replies, when a worker has died
+
 # Imported once, before forking, if the submission names them.
 SLOW_IMPORTS = ("base64", "binascii", "contextlib", "dataclasses", "hashlib", "pickle", "struct", "typing", "zlib")
 
@@ -158,6 +160,17 @@ def work(link: Link, root: str, package: str, compiled: dict[str, CodeType | Non
     serve(link, package)
 
 
+def drain(pipe: int) -> None:
+    """Throws away what one worker left in a pipe, so that the next is not blamed for it."""
+    os.set_blocking(pipe, False)
+    try:
+        os.read(pipe, 1 << 20)
+    except BlockingIOError:
+        return
+    finally:
+        os.set_blocking(pipe, True)
+
+
 def main(package: str, orders: int, receipts: int, requests: int, replies: int) -> None:
     """Each line on `orders` names a workspace to start a worker in. Its receipt is the worker's process id."""
     compiled: dict[str, CodeType | None] = {}
@@ -166,6 +179,7 @@ def main(package: str, orders: int, receipts: int, requests: int, replies: int) 
         for line in roots:
             root = line.removesuffix("\n")
             precompile(os.path.join(root, package), compiled)
+            drain(requests)
             if (worker := os.fork()) == 0:
                 try:
                     os.close(orders)
@@ -175,7 +189,7 @@ def main(package: str, orders: int, receipts: int, requests: int, replies: int) 
                     os._exit(1)
             os.write(receipts, b"%d" % worker)
             os.waitpid(worker, 0)
-            os.write(replies, b'\n["ended"]\n')
+            os.write(replies, b"\n" + ENDED + b"\n")
 
 
 if __name__ == "__main__":

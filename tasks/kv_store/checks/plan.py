@@ -29,8 +29,8 @@ class Plan:
         self.salt = salt
 
     @classmethod
-    def load(cls) -> "Plan":
-        with open(os.path.join(os.environ["MILEPOST_CHECKS"], "plan.json"), encoding="utf-8") as file:
+    def load(cls, name: str = "plan.json") -> "Plan":
+        with open(os.path.join(os.environ["MILEPOST_CHECKS"], name), encoding="utf-8") as file:
             return cls(**json.load(file))
 
     def to_json(self) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 from milepost.tasks.kit.sealing import Child, read_some, seal, write_all
 from milepost.tasks.kit.verdict import RejectedError
 from milepost.tasks.kv_store.checks.disk import Disk
+from milepost.tasks.kv_store.checks.launcher import ENDED, drain
 from milepost.tasks.kv_store.checks.model import Call
 
 Outcome = tuple[list[str] | None, Any]  # the kinds of an error and its text, or None and a result
@@ -19,7 +20,6 @@ Outcome = tuple[list[str] | None, Any]  # the kinds of an error and its text, or
 PATIENCE_SECONDS = 20  # for calls that take a correct store milliseconds
 LONGEST_REPLY = 16 << 20
 MOST_DISK_COST = 256 << 20  # in one exchange: stops a runaway loop before it fills this process's memory
-ENDED = b'["ended"]'
 
 DISK_SIGNATURES: dict[str, tuple[Any, ...]] = {
     "names": (),
@@ -53,18 +53,18 @@ class Remote:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._end_worker(time.monotonic() + 1)
+        self._end_worker()
         self._launcher.kill()
 
     def restart(self, workspace: str = ".") -> None:
         """Replaces the submission's process with a new one, which imports the store from `workspace`."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        self._end_worker(deadline)
+        self._end_worker()
         try:
             os.write(self._orders, os.fsencode(os.path.abspath(workspace)) + b"\n")
-            self._worker = int(read_some(self._receipts, deadline))
+            self._worker = int(read_some(self._receipts, time.monotonic() + PATIENCE_SECONDS))
         except (OSError, EOFError):
             raise RejectedError("The store's process could not be started again.") from None
+        drain(self._replies)  # The notice of the last worker's end came before the receipt.
 
     def run(self, calls: list[Call], disk: Disk, clock: int, watch: Callable[[str], None] | None) -> list[Outcome]:
         """Makes the calls in order. `watch` hears the name of each disk method after it has run."""
@@ -87,13 +87,12 @@ class Remote:
                 return [_outcome(outcome) for outcome in outcomes]
         raise _garbled()
 
-    def _end_worker(self, deadline: float) -> None:
+    def _end_worker(self) -> None:
         if self._worker is not None:
-            with suppress(OSError, EOFError, RejectedError):  # It may be gone already, or have garbled the pipe.
+            with suppress(ProcessLookupError):
                 os.kill(self._worker, signal.SIGKILL)
-                while self._line(deadline) != ENDED:
-                    pass
         self._worker, self._unread = None, b""
+        drain(self._replies)
 
     def _send(self, message: Any, deadline: float) -> None:
         data = marshal.dumps(message)

@@ -88,6 +88,10 @@ class Session:
             f"the store held neither what it did before that call nor what it would after: {faults[0]}"
         )
 
+    def require_compressed(self) -> None:
+        if 2 * self.disk.used() > sum(len(value) for value, _ in self.model.entries.values()):
+            raise self.rejection("values that compress well took more than half their size on disk")
+
     def rejection(self, fault: str) -> RejectedError:
         return RejectedError(
             f"While testing {self.topic}, {fault}. The last steps were: {', '.join(self._recent[-8:])}."

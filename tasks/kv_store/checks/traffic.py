@@ -16,6 +16,10 @@ def word(random: Random, length: int = 6) -> str:
     return "".join(random.choices("abcdefghijklmnopqrstuvwxyz0123456789", k=length))
 
 
+def compressible(random: Random) -> bytes:
+    return (f"<{word(random, 12)}/>".encode() * 300)[:4000]
+
+
 class Traffic:
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -32,12 +36,13 @@ class Traffic:
 
     def run(self, steps: int) -> None:
         for _ in range(steps):
-            name, arguments, options = self.call(self._random.choice(self._session.plan.built))
+            mechanisms = self._session.plan.built
+            name, arguments, options = self._call(self._random.choice([*mechanisms, mechanisms[-1]]))
             self._session.call(name, *arguments, **options)
             if self._session.has("expiry") and self._random.random() < 0.2:
                 self._let_time_pass()
 
-    def call(self, mechanism: str) -> Call:
+    def _call(self, mechanism: str) -> Call:
         """A call that uses `mechanism`, or a plain one: most mechanisms need something stored to work on."""
         calls = [] if self._random.random() < 0.25 else list(self._calls(mechanism))
         return self._random.choice(calls or list(self._calls("log")))
