@@ -44,8 +44,9 @@ def _written_by(release: str, remote: Remote, plan: Plan, pages: int) -> Session
 
 
 def _upgrade(session: Session, plan: Plan) -> None:
-    # Keys from before there were versions may have any version.
-    session.plan = plan.limited_to([name for name in plan.built if name != "versions" or session.has("versions")])
+    # Nothing is asked that the old release had no reason to record: versions, or deadlines in timeless snapshots.
+    unrecorded = {"versions", "restore"} if "snapshots_stop_time" in plan.rules else {"versions"}
+    session.plan = plan.limited_to([name for name in plan.built if name not in unrecorded or session.has(name)])
     session.disk.read_only = session.has("read-only")
     session.power_cut()
     session.disk.read_only = False
