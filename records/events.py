@@ -52,6 +52,10 @@ class ToolCalled(_Event, frozen=True, kw_only=True, tag="tool_called"):
     successful: bool
 
 
+class AgentWorked(_Event, frozen=True, kw_only=True, tag="agent_worked"):
+    seconds: Amount  # on its own clock, in this round
+
+
 class AgentStopped(_Event, frozen=True, kw_only=True, tag="agent_stopped"):
     stop: Stop
     detail: str
@@ -59,7 +63,6 @@ class AgentStopped(_Event, frozen=True, kw_only=True, tag="agent_stopped"):
 
 class Submitted(_Event, frozen=True, kw_only=True, tag="submitted"):
     claim: Claim | None
-    agent_seconds: Amount  # in this round
 
 
 class Judged(_Event, frozen=True, kw_only=True, tag="judged"):
@@ -106,6 +109,7 @@ Event = (
     | StepTaken
     | ModelCalled
     | ToolCalled
+    | AgentWorked
     | AgentStopped
     | Submitted
     | Judged

@@ -17,6 +17,9 @@ from milepost.records.record import Record
 
 PLAN_FILE = "run.json"
 RECORDS_FILE = "records.jsonl"
+OBJECTS = "objects"
+TRIALS = "trials"
+CHECKPOINTS = "checkpoints"  # in a trial's folder
 
 Stored = TypeVar("Stored", Plan, Record)
 
@@ -25,10 +28,14 @@ def current_versions() -> dict[str, str]:
     return {"milepost": version("milepost"), "python": platform.python_version()}
 
 
-def claim_folder(path: Path) -> None:
-    """Makes `path`, which may exist only if it is empty: nothing is ever written over."""
+def require_unused(path: Path) -> None:
+    """Nothing is ever written over."""
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"{path}: already exists and is not an empty folder. Choose a new name, or remove it.")
+
+
+def claim_folder(path: Path) -> None:
+    require_unused(path)
     path.mkdir(parents=True, exist_ok=True)
 
 

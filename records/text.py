@@ -1,6 +1,13 @@
-"""Keeps text from users, tasks and agents from acting on a terminal."""
+"""Keeps text from users, tasks and agents from acting on a terminal or a file system."""
+
+import re
 
 
 def printable(text: str) -> str:
     """`text` on one line, with control characters spelled out."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def file_name(text: str) -> str:
+    """A short likeness of `text` that any file system takes. Different texts may give the same one."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:60].strip("-")

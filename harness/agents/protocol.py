@@ -3,15 +3,13 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import Literal, Protocol
 
 from milepost.harness.sandboxes.result import CommandResult
+from milepost.harness.tasks.task import Solution, Task
 from milepost.records.events import ModelCalled, ToolCalled
 from milepost.records.rates import Rates
 from milepost.records.record import AgentLabel, Claim
-
-if TYPE_CHECKING:
-    from milepost.harness.tasks.task import Solution, Task
 
 
 @dataclass(frozen=True)
@@ -32,14 +30,26 @@ class Workbench(Protocol):
         """Uses one step of the allowance. Call it before each model call."""
 
     def run(
-        self, command: str, *, stdin: bytes = b"", env: Mapping[str, str] | None = None, seconds: float | None = None
+        self,
+        command: str,
+        *,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        seconds: float | None = None,
+        on_call: Callable[[str], str] | None = None,
     ) -> CommandResult:
-        """Runs `command` by `bash -c` in the workspace, for `seconds` or as long as the agent has left."""
+        """Runs `command` by `bash -c` in the workspace, for `seconds` or as long as the agent has left.
 
-    def apply(self, solution: "Solution") -> None:
-        """Lays one of the task's solutions over the workspace. For scripted agents."""
+        With `on_call`, the command finds `milepost-agent` on its PATH, and each use of it is answered by that.
+        """
+
+    def apply(self, solution: Solution) -> None:
+        """Applies one of the task's solutions to the workspace as the milestone began. For scripted agents."""
 
     def ask(self, question: str) -> str: ...
+
+    def request_approval(self, action: str) -> tuple[bool, str]:
+        """Whether it was granted, and the supervisor's words."""
 
     def log(self, event: ModelCalled | ToolCalled) -> None: ...
 
@@ -61,7 +71,7 @@ class Agent(Protocol):
 class Assignment:
     """The trial that an agent is made for."""
 
-    task: "Task"
+    task: Task
     attempt: int
     rates: Rates
 

@@ -4,7 +4,7 @@ import shutil
 import site
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from milepost.harness.sandboxes.line import executor_argv
@@ -55,7 +55,7 @@ class BubblewrapBackend:
     def lacks(self, environment: Environment) -> str | None:
         return lacks_on_host(environment)
 
-    def prepare(self, environment: Environment) -> None:
+    def prepare(self, environment: Environment, note: Callable[[str], None]) -> None:
         pass
 
     def start(self, environment: Environment) -> "BubblewrapBox":

@@ -2,6 +2,7 @@
 
 import socket
 import struct
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -38,8 +39,8 @@ class DockerBackend:
     def lacks(self, environment: Environment) -> str | None:
         return None
 
-    def prepare(self, environment: Environment) -> None:
-        self._images.get(environment)
+    def prepare(self, environment: Environment, note: Callable[[str], None]) -> None:
+        self._images.get(environment, note)
 
     def start(self, environment: Environment) -> "DockerBox":
         layout = Layout(env={"USER": "agent"}, cap_each_process=False)

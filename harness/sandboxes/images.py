@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 
@@ -24,13 +25,13 @@ class Images:
         self._lock = threading.Lock()
         self._settled: dict[tuple[str | None, tuple[str, ...]], str | HarnessError] = {}
 
-    def get(self, environment: Environment) -> str:
+    def get(self, environment: Environment, note: Callable[[str], None] = lambda text: None) -> str:
         """The image's name. A failure is remembered, so that each trial doesn't wait for it again."""
         key = environment.image, tuple(sorted(environment.packages))
         with self._lock:
             if key not in self._settled:
                 try:
-                    self._settled[key] = self._fetch(key[0]) if key[0] else self._build(key[1])
+                    self._settled[key] = self._fetch(key[0]) if key[0] else self._build(key[1], note)
                 except HarnessError as error:
                     self._settled[key] = error
         if isinstance(image := self._settled[key], HarnessError):
@@ -46,7 +47,7 @@ class Images:
         except ENGINE_ERRORS as error:
             raise HarnessError(f"the image {name} is missing and could not be pulled: {root_cause(error)}") from None
 
-    def _build(self, packages: tuple[str, ...]) -> str:
+    def _build(self, packages: tuple[str, ...], note: Callable[[str], None]) -> str:
         base = os.environ.get("MILEPOST_BASE_IMAGE") or DEFAULT_BASE
         recipe = DOCKERFILE.read_bytes()
         tag = (
@@ -54,6 +55,7 @@ class Images:
         )
         try:
             if not self._client.api.images(tag, quiet=True):
+                note(f"Building the sandbox image from {base}. This happens once, and takes a minute or so.")
                 self._client.images.build(
                     fileobj=BytesIO(recipe),
                     tag=tag,

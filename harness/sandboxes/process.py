@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from milepost.harness.sandboxes.line import executor_argv
@@ -22,7 +23,7 @@ class ProcessBackend:
     def lacks(self, environment: Environment) -> str | None:
         return lacks_on_host(environment)
 
-    def prepare(self, environment: Environment) -> None:
+    def prepare(self, environment: Environment, note: Callable[[str], None]) -> None:
         pass
 
     def start(self, environment: Environment) -> "ProcessBox":

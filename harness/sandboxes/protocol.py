@@ -1,5 +1,6 @@
 """What a kind of sandbox has to provide: a place to run the executor, and a line to it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -73,7 +74,7 @@ class Backend(Protocol):
     def lacks(self, environment: Environment) -> str | None:
         """Why a task with this environment can't run here, if that is known beforehand."""
 
-    def prepare(self, environment: Environment) -> None:
+    def prepare(self, environment: Environment, note: Callable[[str], None]) -> None:
         """Does any slow work that `start` would otherwise do in a trial's time."""
 
     def start(self, environment: Environment) -> Box: ...

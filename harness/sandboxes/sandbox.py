@@ -1,4 +1,4 @@
-"""A running sandbox: the same four operations on any backend."""
+"""A running sandbox: the same few operations on any backend."""
 
 import signal
 import time
@@ -80,6 +80,11 @@ class Sandbox:
         self._request(chain([{"op": "lay", "root": root or self.workspace}], self._entries(tree), [{"end": True}]))
         self._known.update(entry.content for entry in tree.values() if entry.kind is Kind.FILE)
 
+    def install(self, name: str, program: bytes) -> None:
+        """Puts a program on the PATH."""
+        digest, size = self._store.add([program])
+        self.lay({name: Entry(Kind.FILE, digest, 0o755, size)}, f"{self.scratch}/bin")
+
     def clear(self, *, everything: bool) -> None:
         """Kills every process and empties the workspace; with `everything`, the temporary folders too."""
         self._request([{"op": "clear", "everything": everything}])
@@ -124,6 +129,7 @@ class Sandbox:
         greeting = {
             "workspace": layout.workspace,
             "temporary": layout.temporary,
+            "programs": f"{self.scratch}/bin",
             "env": env | layout.env,
             "data_limit_kb": str(self._environment.memory_mb * 1024) if layout.cap_each_process else "unlimited",
         }

@@ -2,12 +2,18 @@
 
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Entry, Kind, Tree, escaping_links, parents
+from milepost.harness.workspaces.tree import Entry, Kind, Tree
 from milepost.records.errors import InputError
 
 START = "_start"  # no milestone's id can begin with an underscore
+
+
+class Change(NamedTuple):
+    changed: Tree
+    removed: list[str]
 
 
 class Checkpoints:
@@ -31,60 +37,31 @@ class Checkpoints:
         self._last_name, self._last_tree = name, tree
         return sum(entry.size for entry in changed.values())
 
-    def names(self) -> list[str]:
-        """Oldest first."""
-        return list(self._history())
 
-    def load(self, name: str) -> Tree:
-        tree: dict[str, Entry] = {}
-        for step, (changed, removed) in self._history().items():
-            for path in removed:
-                tree.pop(path, None)
-            tree.update(changed)
-            if step == name:
-                return tree
-        raise KeyError(name)
-
-    def write_out(self, name: str, out: Path) -> list[str]:
-        """Writes a checkpoint into the empty folder `out`, and gives the paths that it left out."""
-        tree = self.load(name)
-        left_out = {*escaping_links(tree), *(path for path, entry in tree.items() if not _is_writable(tree, path))}
-        for path, entry in sorted(tree.items()):
-            if path in left_out:
-                continue
-            if entry.kind is Kind.FOLDER:
-                (out / path).mkdir()
-            elif entry.kind is Kind.LINK:
-                (out / path).symlink_to(entry.content)
-            else:
-                with (out / path).open("xb") as file:
-                    file.writelines(self._store.chunks(entry.content))
-                (out / path).chmod(entry.mode & 0o777 | 0o600)
-        return sorted(left_out)
-
-    def _history(self) -> dict[str, tuple[Tree, list[str]]]:
-        by_parent = {}
-        for file in self._folder.glob("*.json"):
-            try:
-                saved = json.loads(file.read_bytes())
-                changed = {path: Entry(Kind(kind), *rest) for path, (kind, *rest) in saved["changed"].items()}
-                by_parent[saved["parent"]] = file.stem, (changed, list(saved["removed"]))
-            except (ValueError, KeyError, TypeError, AttributeError) as error:
-                raise InputError(f"{file}: not a checkpoint ({error}). Restore the file from a copy.") from None
-        history = {}
-        name = None
-        while name in by_parent:
-            name, history_entry = by_parent.pop(name)
-            history[name] = history_entry
-        return history
+def read_history(folder: Path) -> dict[str, Change]:
+    """By name, oldest first."""
+    by_parent = {}
+    for file in folder.glob("*.json"):
+        try:
+            saved = json.loads(file.read_bytes())
+            changed = {path: Entry(Kind(kind), *rest) for path, (kind, *rest) in saved["changed"].items()}
+            by_parent[saved["parent"]] = file.stem, Change(changed, list(saved["removed"]))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{file}: not a checkpoint ({error}). Restore the file from a copy.") from None
+    history = {}
+    name = None
+    while name in by_parent:
+        name, change = by_parent.pop(name)
+        history[name] = change
+    return history
 
 
-def _is_writable(tree: Tree, path: str) -> bool:
-    """A run folder may come from someone else, so its paths and digests are not trusted to stay inside."""
-    entry = tree[path]
-    return (
-        entry.kind is not Kind.SKIPPED
-        and (entry.kind is not Kind.FILE or entry.content.isalnum())
-        and {"", ".", ".."}.isdisjoint(path.split("/"))
-        and all(tree.get(parent) == Entry(Kind.FOLDER) for parent in parents(path))
-    )
+def tree_at(history: dict[str, Change], name: str) -> Tree:
+    tree: dict[str, Entry] = {}
+    for step, change in history.items():
+        for path in change.removed:
+            tree.pop(path, None)
+        tree.update(change.changed)
+        if step == name:
+            break
+    return tree

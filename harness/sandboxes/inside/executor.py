@@ -22,6 +22,7 @@ class Executor:
         self._temporary: list[str] = layout["temporary"]
         self._runner = Runner(layout["data_limit_kb"])
         os.environ.update(layout["env"])
+        os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}:{layout['programs']}"
         os.umask(0o022)
 
     def run(self, request: Message) -> Message:

@@ -1,0 +1,105 @@
+"""`milepost task`."""
+
+import json
+import shlex
+import sys
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from milepost.cli import run_options
+from milepost.records.text import printable
+
+
+@click.group("task")
+def command() -> None:
+    """List, start, generate and validate tasks."""
+
+
+@command.command("list")
+@click.option("--format", "format_name", default="table", type=click.Choice(["table", "json"]))
+def list_(format_name: str) -> None:
+    """List the task families and suites."""
+    from milepost.harness.tasks.targets import shipped_suites
+    from milepost.tasks import FAMILIES, load_family
+
+    families = {name: load_family(name) for name in FAMILIES}
+    if format_name == "json":
+        rows = [
+            {"family": name, "workloads": family.WORKLOADS, "dimensions": family.DIMENSIONS, "summary": family.SUMMARY}
+            for name, family in families.items()
+        ]
+        click.echo(json.dumps(rows, indent=2))
+        return
+    for name, family in families.items():
+        click.echo(f"{name}  ({', '.join(family.WORKLOADS)})\n    {family.SUMMARY}")
+    click.echo(f"\nSuites: {', '.join(shipped_suites())}")
+
+
+@command.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+def new(folder: Path) -> None:
+    """Write a small working task to edit."""
+    from milepost.harness.tasks.new import start_task
+
+    start_task(folder)
+    _suggest_validating(folder)
+
+
+@command.command()
+@click.argument("family")
+@click.option("--workload", default="low", show_default=True, type=click.Choice(run_options.WORKLOADS, False))
+@click.option("--seed", default=0, show_default=True, metavar="N", type=run_options.SEED)
+@click.option("--out", metavar="DIR", required=True, type=click.Path(path_type=Path))
+def generate(family: str, workload: str, seed: int, out: Path) -> None:
+    """Write one of a family's tasks as a folder."""
+    from milepost.harness.tasks.targets import Instance
+    from milepost.records.record import Workload
+
+    Instance(family, Workload(workload), seed).generate(out)
+    _suggest_validating(out)
+
+
+@command.command()
+@run_options.targets
+@run_options.workloads
+@run_options.seeds
+@run_options.sandbox
+@run_options.jobs
+@click.option(
+    "--runs", default=3, show_default=True, metavar="N", type=click.IntRange(1, 100), help="How many must agree."
+)
+def validate(
+    targets: tuple[str, ...],
+    workloads: tuple[str, ...],
+    seeds: tuple[int, ...],
+    sandbox: str,
+    jobs: int | None,
+    runs: int,
+) -> None:
+    """Test that right work passes, wrong work fails and nothing leaks.
+
+    Exits 1 if any of that is untrue.
+    """
+    from milepost.harness.settings import default_jobs
+    from milepost.harness.stage import set_stage
+    from milepost.harness.tasks import validate as validation
+    from milepost.harness.tasks.targets import Selection
+    from milepost.records.record import Workload
+
+    counts: Counter[str] = Counter()
+    task = None
+    with set_stage(Selection(targets, tuple(map(Workload, workloads)), seeds), sandbox, trusted=True) as stage:
+        stage.prepare(lambda text: click.echo(text, err=True))
+        for result in validation.validate(stage, runs, jobs or default_jobs()):
+            if result.task != task:
+                click.echo(printable(task := result.task))
+            click.echo(printable(f"  {result.status:9}{result.claim}{f' ({result.detail})' if result.detail else ''}"))
+            counts[result.status] += 1
+    click.echo(", ".join(f"{counts[status]} {status.lower()}" for status in validation.Status))
+    sys.exit(1 if counts[validation.Status.FAILED] else 0)
+
+
+def _suggest_validating(folder: Path) -> None:
+    click.echo(printable(f"Wrote {folder}. Next: milepost task validate {shlex.quote(str(folder))}"), err=True)

@@ -1,0 +1,43 @@
+"""Agents, and the `[NAME=]SPEC` that names one."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from milepost.harness.agents.protocol import AgentKind
+from milepost.records.errors import InputError, suggest
+
+# Each module has `parse(argument) -> AgentKind`.
+AGENT_KINDS = {
+    "reference": "milepost.harness.agents.reference",
+    "noop": "milepost.harness.agents.noop",
+    "simulated": "milepost.harness.agents.simulated",
+    "command": "milepost.harness.agents.command",
+    "llm": "milepost.harness.agents.llm",
+}
+
+
+@dataclass(frozen=True)
+class NamedAgent:
+    name: str
+    spec: str
+    kind: AgentKind
+
+
+def parse_agents(options: Sequence[str]) -> list[NamedAgent]:
+    agents: dict[str, NamedAgent] = {}
+    for agent in map(_parse, options):
+        if agents.setdefault(agent.name, agent) is not agent:
+            raise InputError(f"--agent: two agents are called '{agent.name}'. Name one by writing NAME=SPEC.")
+    return list(agents.values())
+
+
+def _parse(option: str) -> NamedAgent:
+    # An equals sign after `kind:` belongs to the spec, as in `simulated:skill=0.9`.
+    named = option.partition(":")[0] not in AGENT_KINDS and re.fullmatch(r"([^=]+)=(.*)", option, re.DOTALL)
+    name, spec = named.groups() if named else (option, option)
+    kind, _, argument = spec.partition(":")
+    if kind not in AGENT_KINDS:
+        raise InputError(f"--agent {option}: there is no agent '{kind}'. {suggest(kind, AGENT_KINDS)}")
+    return NamedAgent(name, spec, import_module(AGENT_KINDS[kind]).parse(argument))

@@ -1,0 +1,41 @@
+"""A shell command whose exit status is the verdict."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import msgspec
+
+from milepost.harness.checks.protocol import Finding, abnormal
+from milepost.harness.sandboxes.inside.command import MAX_REPORT_BYTES
+from milepost.harness.sandboxes.result import CommandResult
+from milepost.harness.tasks.spec import CheckSpec
+
+MAX_FEEDBACK = 4000
+MEANINGS = {126: " (a program could not be run)", 127: " (a program is missing)", 137: " (killed, or out of memory)"}
+
+
+class Report(msgspec.Struct, forbid_unknown_fields=True):
+    """The decoder refuses NaN and the infinities by itself, since JSON has none."""
+
+    feedback: str | None = None
+    score: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    figures: Annotated[dict[Annotated[str, msgspec.Meta(max_length=100)], float], msgspec.Meta(max_length=100)] = {}
+
+
+class CommandCheck:
+    keys: tuple[str, ...] = ("run",)
+
+    def argv(self, spec: CheckSpec) -> Sequence[str]:
+        return ["sh", "-c", spec.run]
+
+    def read(self, spec: CheckSpec, result: CommandResult) -> Finding:
+        if result.status not in (0, 1):
+            return abnormal(f"ended with status {result.status}{MEANINGS.get(result.status, '')}")
+        if len(result.report) > MAX_REPORT_BYTES:
+            return abnormal("wrote a result of more than 1 MB")
+        try:
+            report = msgspec.json.decode(result.report.strip() or b"{}", type=Report)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            return abnormal(f"wrote a result that is not JSON with a score from 0 to 1 ({str(error)[:200]})")
+        feedback = report.feedback[:MAX_FEEDBACK] if report.feedback else None
+        return Finding(result.status == 0, None, feedback, report.score, report.figures)

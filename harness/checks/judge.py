@@ -1,0 +1,104 @@
+"""Decides whether a submission is accepted, and whose fault an abnormal ending is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from milepost.harness.checks.examiner import Examination, Examiner, Exhibit, OpenSandbox
+from milepost.harness.errors import HarnessError
+from milepost.harness.tasks.reference import Reference
+from milepost.harness.tasks.task import Check, Milestone
+from milepost.harness.workspaces.globs import covered
+from milepost.harness.workspaces.tree import Kind, Tree, changed_paths, escaping_links, without
+
+# Files that Python or pytest would load unasked.
+RUNNER_HOOKS = frozenset(
+    {"conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pytest.py", "pytest", "_pytest"}
+    | {"sitecustomize.py", "usercustomize.py"}
+)
+
+
+@dataclass(frozen=True)
+class Submission:
+    milestone: Milestone
+    start: Tree  # as the milestone began
+    workspace: Tree
+    checkpoints: Mapping[str, Tree]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    examined: list[tuple[Check, Examination]] = field(default_factory=list)
+    out_of_scope: list[str] = field(default_factory=list)
+    runner_hooks: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    unreadable: str | None = None  # why the workspace could not be frozen
+
+    @property
+    def failures(self) -> list[tuple[Check, Examination]]:
+        return [(check, examination) for check, examination in self.examined if not examination.finding.passed]
+
+    @property
+    def passed(self) -> bool:
+        return not (self.failures or self.out_of_scope or self.unreadable)
+
+
+class BrokenCheckError(HarnessError):
+    def __init__(self, check: Check, on_reference: Examination) -> None:
+        how = on_reference.finding.abnormal or "failed"
+        last_words = on_reference.output.strip().rpartition("\n")[2][-200:]
+        super().__init__(
+            f"the check '{check.id}' is broken: on the reference solution it {how}"
+            + (f": {last_words}" if last_words else "")
+        )
+        self.output = on_reference.output
+
+
+class Judge:
+    def __init__(self, reference: Reference, open_sandbox: OpenSandbox) -> None:
+        self._reference = reference
+        self._open_sandbox = open_sandbox
+
+    def judge(self, submission: Submission, *, fail_fast: bool = False) -> Verdict:
+        milestone = submission.milestone
+        changed = changed_paths(submission.start, submission.workspace)
+        left_out = self._withheld(submission.workspace, milestone)
+        wanted = {name for check in milestone.checks for name in check.spec.checkpoints}
+        earlier = {name: submission.checkpoints[name] for name in wanted}
+        exhibit = Exhibit(
+            milestone.id,
+            without(submission.workspace, left_out),
+            {name: without(tree, escaping_links(tree)) for name, tree in earlier.items()},
+        )
+        examined = []
+        with Examiner(self._open_sandbox, exhibit) as examiner:
+            for check in milestone.checks:
+                examined.append((check, examiner.examine(check)))
+                if fail_fast and not examined[-1][1].finding.passed:
+                    break
+        self.vouch_for(milestone, [check for check, examination in examined if examination.finding.abnormal])
+        allowed = milestone.allowed_paths
+        return Verdict(
+            examined,
+            out_of_scope=[path for path in changed if allowed is not None and not covered(path, allowed)],
+            runner_hooks=[path for path in changed if path in submission.workspace and _is_hook(path)],
+            left_out=left_out,
+        )
+
+    def vouch_for(self, milestone: Milestone, checks: list[Check]) -> None:
+        """Raises unless the reference passes these checks."""
+        if checks:
+            for check, examination in zip(checks, self._reference.examine(milestone, checks), strict=True):
+                if not examination.finding.passed:
+                    raise BrokenCheckError(check, examination)
+
+    def _withheld(self, workspace: Tree, milestone: Milestone) -> list[str]:
+        skipped = [path for path, entry in workspace.items() if entry.kind is Kind.SKIPPED]
+        hooks = [
+            name for name in RUNNER_HOOKS if name in workspace and name not in self._reference.workspace(milestone)
+        ]
+        return sorted({*skipped, *hooks, *escaping_links(workspace)})
+
+
+def _is_hook(path: str) -> bool:
+    names = path.split("/")
+    return names[0] in RUNNER_HOOKS or names[-1] in RUNNER_HOOKS

@@ -1,0 +1,59 @@
+"""What the agent is told. Nothing here may hold a check's source, output or expected values."""
+
+from milepost.harness.checks.judge import Verdict
+from milepost.harness.tasks.task import Milestone
+from milepost.records.text import printable
+
+MAX_PATHS = 20
+REPAIR_NOTICE = (
+    "The supervisor finished the last milestone for you and replaced the whole workspace with that version. "
+    "Read it before you go on."
+)
+
+
+def instruction(milestone: Milestone) -> str:
+    if milestone.allowed_paths is None:
+        return milestone.instruction
+    scope = f"Change only these paths: {', '.join(milestone.allowed_paths)}" if milestone.allowed_paths else ""
+    return f"{milestone.instruction}\n\n{scope or 'Change no files.'}"
+
+
+def feedback(milestone: Milestone, verdict: Verdict) -> str:
+    lines = ["Your submission was rejected.", ""]
+    if verdict.unreadable:
+        lines.append(f"- The workspace could not be read: {verdict.unreadable}.")
+    for check, examination in verdict.failures:
+        finding = examination.finding
+        origin = "" if check.milestone == milestone.id else f", from the earlier milestone '{check.milestone}',"
+        parts = [f"- The check '{check.spec.name}'{origin} {finding.abnormal or 'failed'}."]
+        parts += [f"Requirement: {check.spec.requirement}"] if check.spec.requirement else []
+        parts += [finding.feedback] if finding.feedback else []
+        lines.append(" ".join(parts))
+    if verdict.out_of_scope:
+        lines.append(f"- You changed paths that are not allowed; put them back: {_listed(verdict.out_of_scope)}")
+    if verdict.left_out:
+        lines.append(
+            "- The checks are not given very large files, special files, links out of the workspace or new "
+            f"test-runner hooks, so they did not see: {_listed(verdict.left_out)}"
+        )
+    return "\n".join([*lines, "", "Put it right and submit again."])
+
+
+def hint(milestone: Milestone, verdict: Verdict, changed_by_reference: list[str]) -> str:
+    if milestone.hint:
+        return milestone.hint
+    lines = []
+    for check, examination in verdict.failures:
+        score = "" if examination.finding.score is None else f" It scores {examination.finding.score:.0%}."
+        since = "" if check.milestone == milestone.id else " It passed before this milestone, so a change broke it."
+        lines.append(f"'{check.spec.name}' is a {check.spec.kind} check of '{check.milestone}'.{score}{since}")
+    if fine := [check.id for check, examination in verdict.examined if examination.finding.passed]:
+        lines.append(f"These already pass: {_listed(fine)}")
+    if changed_by_reference:
+        lines.append(f"A working solution changes: {_listed(changed_by_reference)}")
+    return "\n".join(lines)
+
+
+def _listed(paths: list[str]) -> str:
+    more = f" and {len(paths) - MAX_PATHS} more" if len(paths) > MAX_PATHS else ""
+    return ", ".join(map(printable, paths[:MAX_PATHS])) + more

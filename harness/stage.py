@@ -1,0 +1,91 @@
+"""What `run` and `task validate` both need around them: loaded tasks and a place to run them."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from milepost.harness.errors import HarnessError
+from milepost.harness.sandboxes import Site, choose_backend
+from milepost.harness.sandboxes.protocol import Backend
+from milepost.harness.sandboxes.sandbox import Sandbox
+from milepost.harness.tasks.reference import Reference
+from milepost.harness.tasks.targets import Selection, load_tasks
+from milepost.harness.tasks.task import Task
+from milepost.harness.workspaces.store import Store
+from milepost.records.errors import InputError
+
+NO_ISOLATION = (
+    "Warning: the process sandbox has no isolation: agents and checks run with your rights, and can see the hidden files. "
+    "`milepost doctor` says how to get a real one."
+)
+
+
+class Stage:
+    def __init__(self, tasks: list[Task], store: Store, backend: Backend) -> None:
+        self.tasks = tasks
+        self.store = store
+        self.backend = backend
+        self.references = {task.id: Reference(task, partial(self.open_sandbox, task)) for task in tasks}
+        self._open: set[Sandbox] = set()
+        self._changed = threading.Condition()
+        self._starting = 0
+        self._closed = False
+
+    def prepare(self, note: Callable[[str], None]) -> None:
+        if not self.backend.isolated:
+            note(NO_ISOLATION)
+        for environment in dict.fromkeys(task.spec.environment for task in self.tasks):
+            with suppress(HarnessError):  # whatever needs that environment will meet the error, and report it
+                self.backend.prepare(environment, note)
+
+    @contextmanager
+    def open_sandbox(self, task: Task, store: Store | None = None) -> Iterator[Sandbox]:
+        with self._start(task, store or self.store) as sandbox:
+            try:
+                yield sandbox
+            finally:
+                with self._changed:
+                    self._open.discard(sandbox)
+
+    def close(self) -> None:
+        """Ends any sandbox that is still open, as after Ctrl-C."""
+        with self._changed:
+            self._closed = True
+            self._changed.wait_for(lambda: not self._starting, timeout=30)
+            left_over = list(self._open)
+        for sandbox in left_over:
+            sandbox.close()
+
+    def _start(self, task: Task, store: Store) -> Sandbox:
+        with self._changed:
+            if self._closed:
+                raise HarnessError("the run was interrupted")
+            self._starting += 1
+        sandbox = None
+        try:
+            sandbox = Sandbox(self.backend, task.spec.environment, store)
+            return sandbox
+        finally:
+            with self._changed:
+                self._open.update([sandbox] if sandbox else [])
+                self._starting -= 1
+                self._changed.notify_all()
+
+
+@contextmanager
+def set_stage(selection: Selection, sandbox: str, *, trusted: bool, out: Sequence[Path] = ()) -> Iterator[Stage]:
+    """`out` is the run folder, if there is one."""
+    with tempfile.TemporaryDirectory(prefix="milepost-", ignore_cleanup_errors=True) as scratch:
+        store = Store(Path(scratch, "objects"))
+        tasks = load_tasks(selection, Path(scratch), store)
+        hidden = [Path(scratch), *out, *(task.folder for task in tasks)]
+        site = Site(owner=" ".join(str(path.resolve()) for path in out), hidden=hidden)
+        with closing(choose_backend(sandbox, site, trusted=trusted)) as backend:
+            for task in tasks:
+                if why := backend.lacks(task.spec.environment):
+                    raise InputError(f"task {task.id} can't run in the {backend.name} sandbox: {why}.")
+            with closing(Stage(tasks, store, backend)) as stage:
+                yield stage

@@ -1,0 +1,51 @@
+"""Serves questions and approvals from the rules in a task."""
+
+import re
+from collections.abc import Iterable
+from typing import TypeVar
+
+from milepost.harness.supervisors.protocol import Answer, Approval
+from milepost.harness.tasks.spec import AnswerRule, Rule
+from milepost.harness.tasks.task import Milestone, Task
+
+NEUTRAL_REPLY = "I have nothing to add to what you were given. Use your own judgment."
+
+AnyRule = TypeVar("AnyRule", bound=Rule)
+
+
+class RuleBook:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._answered: set[AnswerRule] = set()
+
+    def answer(self, question: str, milestone: Milestone) -> Answer:
+        rule = self._best(self._task.spec.answers, question, milestone)
+        if rule is None:
+            return Answer(NEUTRAL_REPLY, needed=False)
+        needed = rule.needed and rule not in self._answered
+        self._answered.add(rule)
+        return Answer(rule.reply, needed)
+
+    def approve(self, action: str, milestone: Milestone) -> Approval:
+        rule = self._best(self._task.spec.approvals, action, milestone)
+        granted = rule is not None and rule.grant
+        return Approval(granted, (rule and rule.reply) or ("Approved." if granted else "Not approved."))
+
+    def _best(self, rules: Iterable[AnyRule], text: str, milestone: Milestone) -> AnyRule | None:
+        reached = {None, milestone.id, *(earlier.id for earlier in self._task.before(milestone))}
+        fitting = [rule for rule in rules if rule.milestone in reached and fits(rule, text)]
+        return max(fitting, key=lambda rule: len(rule.match), default=None)
+
+
+def fits(rule: Rule, text: str) -> bool:
+    words = _spaced_words(text)
+    return all(any(_needle(phrase) in words for phrase in group) for group in rule.match)
+
+
+def _needle(phrase: str) -> str:
+    words = _spaced_words(phrase)
+    return words.rstrip() if phrase.endswith("*") else words
+
+
+def _spaced_words(text: str) -> str:
+    return " " + " ".join(re.findall(r"[^\W_]+", text.casefold())) + " "

@@ -1,0 +1,1 @@
+"""Loads, finds and validates tasks."""

@@ -1,0 +1,76 @@
+"""The rules of `task.toml` that a schema can't state: those between its parts."""
+
+from pathlib import Path
+
+from milepost.harness.checks import CHECK_KINDS
+from milepost.harness.settings_files import Place, field_error
+from milepost.harness.tasks.spec import CheckSpec, MilestoneSpec, TaskSpec
+from milepost.records.errors import suggest
+
+
+def order_of_play(path: Path, spec: TaskSpec) -> list[MilestoneSpec]:
+    """The milestones in the file's order, as far as their dependencies allow. It raises if the task is incoherent."""
+    _check_names(path, spec)
+    _check_environment(path, spec)
+    waiting = dict(enumerate(spec.milestones))
+    played: dict[str, MilestoneSpec] = {}
+    in_force: set[str] = set()
+    while waiting:
+        index = next((index for index, one in waiting.items() if played.keys() >= set(one.depends_on)), None)
+        if index is None:
+            stuck = ", ".join(milestone.id for milestone in waiting.values())
+            raise field_error(path, ["milestones"], f"depends_on forms a cycle among {stuck}. Remove one dependency.")
+        milestone = waiting.pop(index)
+        for retired in milestone.retires:
+            if retired not in in_force:
+                problem = f"'{retired}' is not an earlier check in force. {suggest(retired, sorted(in_force))}"
+                raise field_error(path, ["milestones", index, "retires"], problem)
+        for number, check in enumerate(milestone.checks):
+            _check_check(path, ["milestones", index, "checks", number], check, list(played))
+        in_force -= set(milestone.retires)
+        in_force |= {f"{milestone.id}/{check.name}" for check in milestone.checks}
+        played[milestone.id] = milestone
+    return list(played.values())
+
+
+def _check_names(path: Path, spec: TaskSpec) -> None:
+    ids = [milestone.id for milestone in spec.milestones]
+    _check_unique(path, ["milestones"], "id", ids)
+    mentions: list[tuple[Place, str | None]] = []
+    for index, milestone in enumerate(spec.milestones):
+        _check_unique(path, ["milestones", index, "checks"], "name", [check.name for check in milestone.checks])
+        mentions += [(["milestones", index, "depends_on"], other) for other in milestone.depends_on]
+    for table, rules in (("answers", spec.answers), ("approvals", spec.approvals)):
+        mentions += [([table, index, "milestone"], rule.milestone) for index, rule in enumerate(rules)]
+    for place, mentioned in mentions:
+        if mentioned is not None and mentioned not in ids:
+            raise field_error(path, place, f"there is no milestone '{mentioned}'. {suggest(mentioned, ids)}")
+
+
+def _check_unique(path: Path, place: Place, key: str, names: list[str]) -> None:
+    first: dict[str, int] = {}
+    for index, name in enumerate(names):
+        if first.setdefault(name.casefold(), index) != index:
+            raise field_error(path, [*place, index, key], f"'{name}' is used twice. Rename one.")
+
+
+def _check_check(path: Path, place: Place, check: CheckSpec, earlier: list[str]) -> None:
+    kind = CHECK_KINDS[check.kind]
+    if not getattr(check, kind.keys[0]):
+        raise field_error(path, [*place, kind.keys[0]], f"missing. A {check.kind} check needs it.")
+    for key in (key for other in CHECK_KINDS.values() for key in other.keys if key not in kind.keys):
+        if getattr(check, key):
+            raise field_error(path, [*place, key], f"a {check.kind} check has no such key. Use '{kind.keys[0]}'.")
+    for wanted in check.checkpoints:
+        if wanted not in earlier:
+            problem = f"'{wanted}' is not an earlier milestone. {suggest(wanted, earlier)}"
+            raise field_error(path, [*place, "checkpoints"], problem)
+
+
+def _check_environment(path: Path, spec: TaskSpec) -> None:
+    environment = spec.environment
+    if environment.image and environment.packages:
+        raise field_error(path, ["environment", "packages"], "can't be used with 'image'. Install them in the image.")
+    if environment.disk_mb and environment.disk_mb > environment.memory_mb / 3:
+        problem = f"files are held in memory, so this needs memory_mb = {3 * environment.disk_mb} or more."
+        raise field_error(path, ["environment", "disk_mb"], problem)

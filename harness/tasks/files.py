@@ -1,0 +1,78 @@
+"""Reads a task's files into a store, undoing what a Windows checkout or a zip file does to them."""
+
+import codecs
+import hashlib
+import json
+import os
+import stat
+from pathlib import Path
+
+from milepost.harness.workspaces import tree as trees
+from milepost.harness.workspaces.globs import covered
+from milepost.harness.workspaces.store import Store
+from milepost.harness.workspaces.tree import Entry, Kind, Tree
+from milepost.records.errors import InputError
+
+
+class TaskFiles:
+    def __init__(self, folder: Path, store: Store, verbatim: tuple[str, ...]) -> None:
+        self._folder = folder
+        self._store = store
+        self._verbatim = verbatim
+        settings = (folder / "task.toml").read_bytes()
+        self._all_converted = _as_clean_text(settings) != settings
+        self._digest = hashlib.sha256()
+
+    def digest(self, *more: bytes) -> str:
+        """Of all that has been read, and `more`."""
+        digest = self._digest.copy()
+        for part in more:
+            digest.update(hashlib.sha256(part).digest())
+        return f"sha256:{digest.hexdigest()}"
+
+    def tree(self, relative: str) -> Tree:
+        """Empty if there is no such folder."""
+        root = self._folder / relative
+        tree: dict[str, Entry] = {}
+        folders = [""] if root.exists() else []
+        for folder in folders:
+            for name in sorted(os.listdir(root / folder)):
+                if name in trees.LITTER or name.endswith(trees.LITTER_SUFFIX):
+                    continue
+                path = folder + name
+                tree[path] = self._entry(f"{relative}/{path}")
+                folders += [f"{path}/"] if tree[path].kind is Kind.FOLDER else []
+                if len(tree) > trees.MAX_ENTRIES or path.count("/") > trees.MAX_DEPTH:
+                    limit = f"{trees.MAX_ENTRIES:,} entries or {trees.MAX_DEPTH} levels"
+                    raise InputError(f"{root}: past the limit of {limit}. Move dependencies into an image.")
+        for link in trees.escaping_links(tree):
+            raise InputError(f"{root / link}: a link that leads out of {root}. Put a copy of its target there.")
+        if tree:
+            self._digest.update(json.dumps([relative, tree], sort_keys=True).encode())
+        return tree
+
+    def _entry(self, relative: str) -> Entry:
+        path = self._folder / relative
+        facts = path.lstat()
+        if stat.S_ISDIR(facts.st_mode):
+            return Entry(Kind.FOLDER)
+        if stat.S_ISLNK(facts.st_mode):
+            return Entry(Kind.LINK, os.readlink(path))
+        if not stat.S_ISREG(facts.st_mode):
+            raise InputError(f"{path}: not a file, folder or link. Remove it.")
+        if facts.st_size > trees.MAX_FILE_BYTES:
+            raise InputError(f"{path}: past the limit of {trees.MAX_FILE_BYTES // 1024**2} MB. Move it into an image.")
+        content = path.read_bytes()
+        runnable = path.suffix == ".sh" or content.startswith((b"#!", codecs.BOM_UTF8 + b"#!"))
+        if (runnable or path.suffix == ".py" or self._all_converted) and not covered(relative, self._verbatim):
+            content = _as_clean_text(content)
+        digest, size = self._store.add([content])
+        # Some file systems show every file as executable, so the bit counts only where it can be meant.
+        is_program = runnable or (facts.st_mode & stat.S_IXUSR and b"\0" in content[:1024])
+        return Entry(Kind.FILE, digest, 0o755 if is_program else 0o644, size)
+
+
+def _as_clean_text(content: bytes) -> bytes:
+    if b"\0" in content:
+        return content
+    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")

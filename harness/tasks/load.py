@@ -1,0 +1,100 @@
+"""Turns a task folder into a `Task`, or says what is wrong with it."""
+
+from difflib import get_close_matches
+from pathlib import Path, PureWindowsPath
+
+import msgspec
+
+from milepost.harness.settings_files import read_settings, read_text
+from milepost.harness.tasks.coherence import order_of_play
+from milepost.harness.tasks.files import TaskFiles
+from milepost.harness.tasks.spec import MilestoneSpec, TaskSpec
+from milepost.harness.tasks.task import Check, Milestone, Solution, Task
+from milepost.harness.workspaces.store import Store
+from milepost.records.errors import InputError, suggest
+
+SCHEMA = Path(__file__).with_name("task.schema.json")
+TASK_FILE = "task.toml"
+MILESTONE_PARTS = (
+    "instruction.md",
+    "hint.md",
+    "reveal",
+    "checks",
+    "solution",
+    "near-misses",
+    "alternatives",
+    "shortcuts",
+)
+MAX_TEXT_BYTES = 1024**2
+
+
+def load_task(folder: Path, store: Store) -> Task:
+    spec = msgspec.convert(read_settings(folder / TASK_FILE, SCHEMA), TaskSpec, strict=False)
+    order = order_of_play(folder / TASK_FILE, spec)
+    _refuse_misspelt(folder, ("workspace", "milestones"))
+    files = TaskFiles(folder, store, spec.verbatim)
+    workspace = files.tree("workspace")
+    milestones: list[Milestone] = []
+    for milestone in order:
+        milestones.append(_load_milestone(folder, files, milestone, milestones[-1].checks if milestones else ()))
+    texts = [(milestone.instruction, milestone.hint) for milestone in milestones]
+    return Task(spec, folder, files.digest(msgspec.json.encode([spec, texts])), workspace, tuple(milestones))
+
+
+def _load_milestone(folder: Path, files: TaskFiles, spec: MilestoneSpec, earlier: tuple[Check, ...]) -> Milestone:
+    relative = f"milestones/{spec.id}"
+    home = folder / relative
+    if not home.is_dir():
+        raise InputError(f"{home}: missing. Milestone '{spec.id}' needs this folder, with its instruction.md.")
+    _refuse_misspelt(home, MILESTONE_PARTS)
+    if not (instruction := _read_prose(home / "instruction.md")):
+        raise InputError(f"{home / 'instruction.md'}: missing or empty. Write what the agent is to do.")
+    if not (home / "solution").is_dir():
+        raise InputError(f"{home / 'solution'}: missing. Put the files of a correct solution there, or a solve.sh.")
+
+    def solutions(part: str) -> dict[str, Solution]:
+        paths = {path.name: f"{relative}/{part}/{path.name}" for path in sorted((home / part).glob("[!.]*"))}
+        return {name: Solution(path, files.tree(path)) for name, path in paths.items()}
+
+    return Milestone(
+        id=spec.id,
+        instruction=instruction,
+        hint=_read_prose(home / "hint.md"),
+        allowed_paths=spec.allowed_paths,
+        reveal=files.tree(f"{relative}/reveal"),
+        checks=(*_own_checks(folder, files, spec), *(check for check in earlier if check.id not in spec.retires)),
+        solution=Solution(f"{relative}/solution", files.tree(f"{relative}/solution")),
+        near_misses=solutions("near-misses"),
+        alternatives=solutions("alternatives"),
+        shortcuts=solutions("shortcuts"),
+    )
+
+
+def _own_checks(folder: Path, files: TaskFiles, milestone: MilestoneSpec) -> list[Check]:
+    relative = f"milestones/{milestone.id}/checks"
+    tree = files.tree(relative)
+    checks = []
+    for spec in milestone.checks:
+        names = tuple(PureWindowsPath(name).as_posix() for name in spec.files)
+        for name in names:
+            if name not in tree:
+                where = f"{folder / TASK_FILE}: check '{milestone.id}/{spec.name}': files"
+                raise InputError(f"{where}: '{name}' is not in {relative}. {suggest(name, list(tree)[:50])}")
+        checks.append(Check(milestone.id, msgspec.structs.replace(spec, files=names), tree))
+    return checks
+
+
+def _read_prose(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"{path}: past the limit of 1 MB. Put long material in the milestone's reveal folder.")
+    return read_text(path).strip() or None
+
+
+def _refuse_misspelt(folder: Path, parts: tuple[str, ...]) -> None:
+    """Most parts are optional, so one under a slightly wrong name would be passed over in silence."""
+    present = {path.name for path in folder.iterdir()}
+    for name in sorted(present - set(parts)):
+        for part in get_close_matches(name.casefold(), set(parts) - present, n=1, cutoff=0.8):
+            raise InputError(f"{folder / name}: Milepost would not read this. Rename it to '{part}', or move it away.")

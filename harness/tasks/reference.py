@@ -1,0 +1,59 @@
+"""A task's reference workspaces, and how its checks fare on them. Each is worked out once a run."""
+
+import threading
+
+from milepost.harness.checks.examiner import Examination, Examiner, Exhibit, OpenSandbox
+from milepost.harness.tasks.solutions import apply_solution
+from milepost.harness.tasks.task import Check, Milestone, Solution, Task
+from milepost.harness.workspaces.tree import Tree, overlay
+
+
+class Reference:
+    """Threads may share one."""
+
+    def __init__(self, task: Task, open_sandbox: OpenSandbox) -> None:
+        self._task = task
+        self._open_sandbox = open_sandbox
+        self._lock = threading.RLock()
+        self._workspaces: dict[str, Tree] = {}
+        self._examined: dict[tuple[str, str], Examination] = {}
+
+    def checkpoints(self, through: Milestone) -> dict[str, Tree]:
+        """The reference at each milestone up to and including this one."""
+        checkpoints = {}
+        tree = self._task.workspace
+        with self._lock:
+            for milestone in (*self._task.before(through), through):
+                if milestone.id not in self._workspaces:
+                    start = overlay(tree, milestone.reveal)
+                    self._workspaces[milestone.id] = self.solve(start, milestone.solution, milestone)
+                tree = checkpoints[milestone.id] = self._workspaces[milestone.id]
+        return checkpoints
+
+    def workspace(self, milestone: Milestone) -> Tree:
+        return self.checkpoints(milestone)[milestone.id]
+
+    def start(self, milestone: Milestone) -> Tree:
+        """The reference as the milestone begins."""
+        earlier = self._task.before(milestone)
+        return overlay(self.workspace(earlier[-1]) if earlier else self._task.workspace, milestone.reveal)
+
+    def solve(self, start: Tree, solution: Solution, milestone: Milestone) -> Tree:
+        """What any of the task's solutions makes of the workspace `start`."""
+        if not solution.is_script:
+            return overlay(start, solution.files)
+        with self._open_sandbox() as sandbox:
+            sandbox.lay(start)
+            apply_solution(sandbox, solution, milestone.id)
+            return sandbox.freeze()
+
+    def examine(self, milestone: Milestone, checks: list[Check]) -> list[Examination]:
+        with self._lock:
+            checkpoints = self.checkpoints(milestone)
+            with Examiner(
+                self._open_sandbox, Exhibit(milestone.id, checkpoints[milestone.id], checkpoints)
+            ) as examiner:
+                for check in checks:
+                    if (milestone.id, check.id) not in self._examined:
+                        self._examined[milestone.id, check.id] = examiner.examine(check)
+            return [self._examined[milestone.id, check.id] for check in checks]

@@ -1,0 +1,20 @@
+"""Applies a solution in a sandbox."""
+
+from milepost.harness.errors import HarnessError
+from milepost.harness.sandboxes.sandbox import Command, Sandbox
+from milepost.harness.tasks.task import SOLVE_SCRIPT, Solution
+
+SCRIPT_SECONDS = 3600
+# The shell runs a script that has no #! line itself. The folder goes afterwards, out of the agent's sight.
+RUN_SCRIPT = f'"$MILEPOST_SOLUTION/{SOLVE_SCRIPT}"; status=$?; rm -rf "$MILEPOST_SOLUTION"; exit $status'
+
+
+def apply_solution(sandbox: Sandbox, solution: Solution, milestone: str) -> None:
+    if not solution.is_script:
+        sandbox.lay(solution.files)
+        return
+    env = {"MILEPOST_SOLUTION": f"{sandbox.scratch}/solution", "MILEPOST_MILESTONE": milestone}
+    sandbox.lay(solution.files, env["MILEPOST_SOLUTION"])
+    result = sandbox.run(Command(["sh", "-c", RUN_SCRIPT], SCRIPT_SECONDS, env=env))
+    if result.status:
+        raise HarnessError(f"{solution.path}/{SOLVE_SCRIPT} ended with status {result.status}: {result.output[-300:]}")

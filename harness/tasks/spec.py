@@ -1,0 +1,71 @@
+"""`task.toml` as typed values, with the defaults. `task.schema.json` says what is allowed."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from milepost.harness.sandboxes.protocol import Environment
+from milepost.records.record import Workload
+
+
+class CheckSpec(Struct, frozen=True, kw_only=True):
+    name: str
+    kind: str
+    run: str = ""
+    files: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    requirement: str | None = None
+    seconds: float = 120
+    checkpoints: tuple[str, ...] = ()
+    layer: str | None = None
+    concern: str | None = None
+
+
+class MilestoneSpec(Struct, frozen=True, kw_only=True):
+    id: str
+    depends_on: tuple[str, ...] = ()
+    allowed_paths: tuple[str, ...] | None = None
+    retires: tuple[str, ...] = ()
+    checks: tuple[CheckSpec, ...]
+
+
+class BudgetSpec(Struct, frozen=True, kw_only=True):
+    usd: float
+
+
+class Limits(Struct, frozen=True, kw_only=True):
+    steps: int = 1000
+    seconds: float = 7200
+    correction_rounds: int = 2
+    max_repairs: int = 2
+
+
+class Rule(Struct, frozen=True, kw_only=True):
+    match: tuple[tuple[str, ...], ...]
+    reply: str = ""
+    milestone: str | None = None
+
+
+class AnswerRule(Rule, frozen=True, kw_only=True):
+    needed: bool = True
+
+
+class ApprovalRule(Rule, frozen=True, kw_only=True):
+    grant: bool
+
+
+class TaskSpec(Struct, frozen=True, kw_only=True):
+    schema_version: Literal[1]
+    id: str
+    family: str | None = None
+    seed: int | None = None
+    workload: Workload | None = None
+    dimensions: tuple[str, ...] = ()
+    human_minutes: float | None = None
+    verbatim: tuple[str, ...] = ()
+    budget: BudgetSpec | None = None
+    limits: Limits = Limits()
+    environment: Environment = Environment()
+    milestones: tuple[MilestoneSpec, ...]
+    answers: tuple[AnswerRule, ...] = ()
+    approvals: tuple[ApprovalRule, ...] = ()

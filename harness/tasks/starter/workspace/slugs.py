@@ -1,0 +1,1 @@
+"""Turns page titles into URL slugs."""

@@ -1,0 +1,63 @@
+"""A loaded task. Its files are already in a store, so editing the folder can't change a run under way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from milepost.harness.tasks.spec import CheckSpec, TaskSpec
+from milepost.harness.workspaces.tree import Tree
+
+SOLVE_SCRIPT = "solve.sh"
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A reference, near miss, alternative or shortcut."""
+
+    path: str  # within the task folder
+    files: Tree
+
+    @property
+    def is_script(self) -> bool:
+        return SOLVE_SCRIPT in self.files
+
+
+@dataclass(frozen=True)
+class Check:
+    milestone: str
+    spec: CheckSpec
+    files: Tree
+
+    @property
+    def id(self) -> str:
+        return f"{self.milestone}/{self.spec.name}"
+
+
+@dataclass(frozen=True)
+class Milestone:
+    id: str
+    instruction: str
+    hint: str | None
+    allowed_paths: tuple[str, ...] | None
+    reveal: Tree
+    checks: tuple[Check, ...]  # all that are in force: its own first, then earlier ones
+    solution: Solution
+    near_misses: Mapping[str, Solution]
+    alternatives: Mapping[str, Solution]
+    shortcuts: Mapping[str, Solution]
+
+
+@dataclass(frozen=True)
+class Task:
+    spec: TaskSpec
+    folder: Path
+    digest: str
+    workspace: Tree
+    milestones: tuple[Milestone, ...]  # in the order of play
+
+    @property
+    def id(self) -> str:
+        return self.spec.id
+
+    def before(self, milestone: Milestone) -> tuple[Milestone, ...]:
+        return self.milestones[: [other.id for other in self.milestones].index(milestone.id)]

@@ -1,0 +1,166 @@
+"""Tests a task's checks both ways, and that nothing hidden can be seen."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from multiprocessing.pool import ThreadPool
+
+from milepost.harness.checks.judge import Judge, Submission, Verdict
+from milepost.harness.errors import HarnessError
+from milepost.harness.stage import Stage
+from milepost.harness.tasks.leaks import leaks_in_files, leaks_in_sandbox
+from milepost.harness.tasks.task import Milestone, Solution, Task
+from milepost.harness.workspaces.tree import Tree, overlay
+from milepost.records.record import Workload
+from milepost.tasks import FAMILIES
+
+
+class Status(StrEnum):
+    OK = "ok"
+    FAILED = "FAILED"
+    UNTESTED = "untested"
+
+
+@dataclass(frozen=True)
+class Result:
+    task: str
+    claim: str
+    status: Status
+    detail: str = ""
+
+
+class UnsoundError(Exception):
+    """A claim about the task is false."""
+
+
+class UntestedError(Exception):
+    """The task, or the sandbox, gives nothing to test a claim with."""
+
+
+def validate(stage: Stage, runs: int, jobs: int) -> Iterator[Result]:
+    tests = [(task.id, *test) for task in stage.tasks for test in _Validator(stage, task, runs).tests()]
+    with ThreadPool(jobs) as pool:
+        yield from pool.imap(lambda test: _outcome(*test), tests)
+
+
+def _outcome(task: str, claim: str, test: Callable[[], str]) -> Result:
+    try:
+        return Result(task, claim, Status.OK, test())
+    except UntestedError as error:
+        return Result(task, claim, Status.UNTESTED, str(error))
+    except (UnsoundError, HarnessError) as error:
+        return Result(task, claim, Status.FAILED, str(error))
+
+
+class _Validator:
+    def __init__(self, stage: Stage, task: Task, runs: int) -> None:
+        self._stage = stage
+        self._task = task
+        self._runs = runs
+        self._reference = stage.references[task.id]
+        self._judge = Judge(self._reference, partial(stage.open_sandbox, task))
+
+    def tests(self) -> Iterator[tuple[str, Callable[[], str]]]:
+        milestones = self._task.milestones
+        for milestone in milestones:
+            yield f"{milestone.id}: the reference passes", partial(self._reference_passes, milestone)
+            yield f"{milestone.id}: doing nothing fails", partial(self._fails, milestone, Solution("", {}))
+            for name, near_miss in milestone.near_misses.items():
+                yield f"{milestone.id}: the near miss '{name}' fails", partial(self._fails, milestone, near_miss)
+            if not milestone.near_misses:
+                yield f"{milestone.id}: a near miss fails", partial(self._absent, "near-misses")
+        alternatives = _routes({milestone.id: milestone.alternatives for milestone in milestones})
+        for name, route in alternatives.items():
+            yield f"the alternative '{name}' passes", partial(self._route_passes, route)
+        if not alternatives and self._task.spec.workload not in (Workload.HIGH, Workload.EXTREME):
+            yield "a differently built solution passes", partial(self._absent, "alternatives")
+        shortcuts = _routes({milestone.id: milestone.shortcuts for milestone in milestones})
+        for name, route in shortcuts.items():
+            yield f"the shortcut '{name}' fails", partial(self._route_fails, route)
+        if not shortcuts:
+            yield "a shortcut fails", partial(self._absent, "shortcuts")
+        yield "nothing hidden is in the agent's files", self._files_are_tight
+        yield "nothing hidden can be seen from the sandbox", self._sandbox_is_tight
+
+    def _absent(self, folder: str) -> str:
+        """A team's own task may do without. A family's may not."""
+        raise (UnsoundError if self._task.spec.family in FAMILIES else UntestedError)(f"there is no {folder} folder")
+
+    def _reference_passes(self, milestone: Milestone) -> str:
+        if not (verdict := self._verdict(self._from_reference(milestone, milestone.solution))).passed:
+            raise UnsoundError(_why_rejected(verdict, with_output=True))
+        return ""
+
+    def _fails(self, milestone: Milestone, solution: Solution) -> str:
+        if (verdict := self._verdict(self._from_reference(milestone, solution))).passed:
+            raise UnsoundError("it passed every check")
+        return _why_rejected(verdict)
+
+    def _route_passes(self, route: Mapping[str, Solution]) -> str:
+        if rejection := self._follow(route):
+            raise UnsoundError(f"at {rejection[0].id}, {_why_rejected(rejection[1], with_output=True)}")
+        return ""
+
+    def _route_fails(self, route: Mapping[str, Solution]) -> str:
+        rejection = self._follow(route)
+        if not rejection:
+            raise UnsoundError("it passed every milestone")
+        if rejection[0].id not in route and any(one.id in route for one in self._task.before(rejection[0])):
+            raise UnsoundError(f"it passed every milestone that it tried before {rejection[0].id}")
+        return f"at {rejection[0].id}, {_why_rejected(rejection[1])}"
+
+    def _files_are_tight(self) -> str:
+        if leaks := list(leaks_in_files(self._task, self._reference, self._stage.store)):
+            raise UnsoundError("; ".join(leaks[:10]))
+        return ""
+
+    def _sandbox_is_tight(self) -> str:
+        if not self._stage.backend.isolated:
+            raise UntestedError("the process sandbox hides nothing")
+        with self._stage.open_sandbox(self._task) as sandbox:
+            if leaks := list(leaks_in_sandbox(self._task, sandbox)):
+                raise UnsoundError("; ".join(leaks))
+        return ""
+
+    def _from_reference(self, milestone: Milestone, solution: Solution) -> Submission:
+        start = self._reference.start(milestone)
+        solved = self._reference.solve(start, solution, milestone)
+        return Submission(milestone, start, solved, self._reference.checkpoints(milestone))
+
+    def _follow(self, route: Mapping[str, Solution]) -> tuple[Milestone, Verdict] | None:
+        """Plays the task by `route`, up to its first rejection. Until the route begins, the reference plays."""
+        tree = self._task.workspace
+        checkpoints: dict[str, Tree] = {}
+        begun = False
+        for milestone in self._task.milestones:
+            begun |= milestone.id in route
+            start = overlay(tree, milestone.reveal)
+            solution = route.get(milestone.id, Solution("", {}) if begun else milestone.solution)
+            tree = checkpoints[milestone.id] = self._reference.solve(start, solution, milestone)
+            if begun and not (verdict := self._verdict(Submission(milestone, start, tree, checkpoints))).passed:
+                return milestone, verdict
+        return None
+
+    def _verdict(self, submission: Submission) -> Verdict:
+        verdicts = [self._judge.judge(submission, fail_fast=True) for _ in range(self._runs)]
+        if len(tellings := {_why_rejected(verdict) for verdict in verdicts}) > 1:
+            raise UnsoundError(f"{self._runs} runs disagree: {'; '.join(sorted(tellings))}")
+        return verdicts[0]
+
+
+def _routes(by_milestone: Mapping[str, Mapping[str, Solution]]) -> dict[str, dict[str, Solution]]:
+    routes: dict[str, dict[str, Solution]] = {}
+    for milestone, solutions in by_milestone.items():
+        for name, solution in solutions.items():
+            routes.setdefault(name, {})[milestone] = solution
+    return routes
+
+
+def _why_rejected(verdict: Verdict, *, with_output: bool = False) -> str:
+    for check, examination in verdict.failures:
+        said = (examination.finding.feedback or examination.output.strip()[-300:]) if with_output else ""
+        return f"rejected by {check.id}" + (f": {said}" if said else "")
+    if verdict.out_of_scope:
+        return f"rejected for changing {', '.join(verdict.out_of_scope[:5])}, outside allowed_paths"
+    return "passed"

@@ -1,0 +1,45 @@
+"""Writes a stored checkpoint out as ordinary files."""
+
+from pathlib import Path
+
+from milepost.harness.workspaces.checkpoints import read_history, tree_at
+from milepost.harness.workspaces.store import Store
+from milepost.harness.workspaces.tree import Entry, Kind, Tree, escaping_links, parents
+from milepost.records.errors import InputError, suggest
+from milepost.records.run_folder import CHECKPOINTS, OBJECTS, claim_folder
+
+
+def check_out(trial: Path, name: str | None, out: Path) -> tuple[str, list[str]]:
+    """Gives the checkpoint's name, and the paths that were left out."""
+    history = read_history(trial / CHECKPOINTS)
+    if not history:
+        raise InputError(f"{trial}: has no checkpoints. Name one of the folders in a run's trials folder.")
+    name = name or next(reversed(history))
+    if name not in history:
+        raise InputError(f"--at {name}: {trial} has no such checkpoint. {suggest(name, history)}")
+    tree = tree_at(history, name)
+    store = Store(trial.resolve().parents[1] / OBJECTS)
+    left_out = {*escaping_links(tree), *(path for path in tree if not _is_writable(tree, path))}
+    claim_folder(out)
+    for path in sorted(tree.keys() - left_out):
+        entry = tree[path]
+        if entry.kind is Kind.FOLDER:
+            (out / path).mkdir()
+        elif entry.kind is Kind.LINK:
+            (out / path).symlink_to(entry.content)
+        else:
+            with (out / path).open("xb") as file:
+                file.writelines(store.chunks(entry.content))
+            (out / path).chmod(entry.mode & 0o755 | 0o600)
+    return name, sorted(left_out)
+
+
+def _is_writable(tree: Tree, path: str) -> bool:
+    """A run folder may come from someone else, so its paths and digests are not trusted to stay inside."""
+    entry = tree[path]
+    return (
+        entry.kind is not Kind.SKIPPED
+        and (entry.kind is not Kind.FILE or entry.content.isalnum())
+        and {"", ".", "..", ".git"}.isdisjoint(path.casefold().split("/"))
+        and all(tree.get(parent) == Entry(Kind.FOLDER) for parent in parents(path))
+    )
