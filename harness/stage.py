@@ -18,7 +18,7 @@ from milepost.harness.workspaces.store import Store
 from milepost.records.errors import InputError
 
 NO_ISOLATION = (
-    "Warning: the process sandbox has no isolation: agents and checks run with your rights, and can see the hidden files. "
+    "Warning: the process sandbox has no isolation: agents and checks run with your rights, and can see hidden files. "
     "`milepost doctor` says how to get a real one."
 )
 

@@ -9,6 +9,7 @@ import pytest
 from milepost.harness.sandboxes import BACKENDS, Site
 from milepost.harness.sandboxes.protocol import UnavailableError
 from support.cli import PROGRAM, clean_environment
+from support.runs import Finished
 
 
 @cache
@@ -64,5 +65,19 @@ def milepost():
             text=True,
             timeout=900,
         )
+
+    return run
+
+
+@pytest.fixture
+def trial(milepost, quick_sandbox, tmp_path_factory):
+    """Runs one agent on one task. Unless `status` says otherwise, the run must end with no error."""
+
+    def run(task, agent, *more, sandbox=quick_sandbox, supervisor="none", status=0, env=None):
+        out = tmp_path_factory.mktemp("run")
+        options = ["--agent", agent, "--sandbox", sandbox, "--supervisor", supervisor, "--out", out]
+        process = milepost("run", task, *options, *more, env=env)
+        assert process.returncode == status, process.stderr
+        return Finished(process, out)
 
     return run

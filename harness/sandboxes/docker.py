@@ -14,7 +14,6 @@ from milepost.harness.sandboxes.engine import ENGINE_ERRORS, connect, root_cause
 from milepost.harness.sandboxes.images import Images
 from milepost.harness.sandboxes.line import executor_argv
 from milepost.harness.sandboxes.protocol import Environment, Layout, SandboxLostError, SandboxWreckedError
-from milepost.harness.workspaces.tree import MAX_ENTRIES
 
 LABEL = "milepost.sandbox"
 FRAME_HEADER = struct.Struct(">BxxxL")  # the stream (1 is stdout), then the length
@@ -66,7 +65,7 @@ class DockerBackend:
         self._client.close()
 
     def _limits(self, environment: Environment, layout: Layout) -> Any:
-        options = f"rw,exec,nosuid,nodev,mode=1777,size={environment.disk_bytes},nr_inodes={2 * MAX_ENTRIES}"
+        options = f"rw,exec,nosuid,nodev,mode=1777,size={environment.disk_bytes}"
         return self._client.api.create_host_config(
             network_mode="none",
             read_only=True,

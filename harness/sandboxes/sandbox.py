@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Self
 
+import msgspec
+
 from milepost.harness.errors import HarnessError
 from milepost.harness.sandboxes.line import Line, LineBrokenError, Message, executor_source
 from milepost.harness.sandboxes.protocol import Backend, Environment, SandboxLostError
@@ -73,7 +75,7 @@ class Sandbox:
         except LineBrokenError:
             self._reconnect()
             return CommandResult(128 + signal.SIGKILL, "", 0, False, time.monotonic() - started)
-        return CommandResult(**reply | {"report": b64decode(reply["report"])})
+        return msgspec.convert(reply, CommandResult)
 
     def lay(self, tree: Tree, root: str | None = None) -> None:
         """Writes `tree` over the workspace, or over another folder."""

@@ -59,7 +59,7 @@ class _Command:
         self._owned: set[int] = set()
         self._started = time.monotonic()
         self._status: int | None = None
-        cleanup.callback(lambda: [os.close(fd) for fd in self._owned])
+        cleanup.callback(self._close_all)
 
     def finish(self) -> Message:
         if self._request["socket"]:
@@ -87,7 +87,7 @@ class _Command:
             "dropped_bytes": dropped,
             "timed_out": self._status is None,
             "seconds": time.monotonic() - self._started,
-            "report": b2a_base64(self._report).decode(),
+            "report": b2a_base64(self._report, newline=False).decode(),
         }
 
     def _spawn(self) -> None:
@@ -129,6 +129,10 @@ class _Command:
             self._poll.unregister(fd)
         self._owned.discard(fd)
         os.close(fd)
+
+    def _close_all(self) -> None:
+        for fd in self._owned:
+            os.close(fd)
 
     def _read(self, fd: int) -> bytes:
         """What is there now. At the end of the stream it closes `fd`."""

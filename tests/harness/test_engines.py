@@ -1,0 +1,255 @@
+"""Finding a container engine, and what happens when it lets us down."""
+
+import hashlib
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+
+from milepost.harness.sandboxes.docker import LABEL
+from milepost.harness.sandboxes.engine import connect
+from milepost.records.run_folder import read_run
+from support.cli import PROGRAM, clean_environment
+from support.runs import SPLIT_BILL, command_check, file_milestone, make_task, write_files
+
+
+class Relay:
+    """A second socket for the real engine. Cutting it is, to Milepost, the engine's death."""
+
+    def __init__(self, path, engine):
+        self.path = path
+        self._engine = engine
+        self._sockets = [socket.create_server(str(path), family=socket.AF_UNIX)]
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def close(self):
+        for one in self._sockets:
+            with suppress(OSError):
+                one.shutdown(socket.SHUT_RDWR)
+            one.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                near, far = self._sockets[0].accept()[0], socket.socket(socket.AF_UNIX)
+                far.connect(self._engine)
+                self._sockets += [near, far]
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=self._pump, args=ends, daemon=True).start()
+
+    def _pump(self, source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+
+@pytest.fixture
+def client(docker_engine):
+    with closing(connect()) as client:
+        yield client
+
+
+@pytest.fixture
+def short_folder():
+    """A socket's path must be short."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        yield Path(folder)
+
+
+@pytest.fixture
+def relay_at(client, short_folder):
+    relays = []
+
+    def start(name):
+        (short_folder / name).parent.mkdir(exist_ok=True)
+        relays.append(Relay(short_folder / name, client.api.get_adapter(client.api.base_url).socket_path))
+        return relays[-1]
+
+    yield start
+    for relay in relays:
+        relay.close()
+
+
+@pytest.fixture
+def busy_run(client, tmp_path):
+    """Starts a run, and waits until a container of its own is in the middle of `sleep`."""
+    out = tmp_path / "run"
+    started = []
+
+    def containers():
+        return client.containers.list(all=True, filters={"label": f"{LABEL}={out}"}, ignore_removed=True)
+
+    def start(task, agent, **env):
+        argv = [PROGRAM, "run", task, "--agent", agent, "--sandbox", "docker", "--out", out]
+        started.append(subprocess.Popen(argv, env=clean_environment() | env, stderr=subprocess.PIPE, text=True))
+        for _ in range(1200):
+            for container in containers():
+                if container.status == "running" and "sleep 600" in str(container.top()):
+                    return started[-1], container
+            time.sleep(0.1)
+        pytest.fail("no container got as far as sleeping")
+
+    start.out, start.containers = out, containers
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+    for container in containers():
+        container.remove(force=True)
+
+
+@pytest.mark.parametrize("action", ["stop", "kill", "remove"])
+def test_a_container_stopped_mid_trial_is_an_error(busy_run, action):
+    process, container = busy_run(SPLIT_BILL, "command:sleep 600")
+    container.remove(force=True) if action == "remove" else getattr(container, action)()
+    assert process.wait(60) == 3
+    (record,) = read_run(busy_run.out).records
+    assert (record.outcome, record.rejections) == ("error", 0)
+    assert "container" in record.reason
+    assert busy_run.containers() == []
+
+
+@pytest.mark.parametrize("during", ["work", "check"])
+def test_an_engine_that_dies_is_an_error(busy_run, relay_at, tmp_path, during):
+    relay = relay_at("docker.sock")
+    task = make_task(tmp_path / "t", [{"id": "a", "checks": [command_check("sleep 600", seconds=700)]}])
+    process, _ = busy_run(task, "command:sleep 600" if during == "work" else "noop", DOCKER_HOST=f"unix://{relay.path}")
+    relay.close()
+    assert process.wait(60) == 3
+    (record,) = read_run(busy_run.out).records
+    assert record.outcome == "error"
+    assert "engine" in record.reason
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_leaves_no_container_and_no_false_record(busy_run, stop):
+    process, _ = busy_run(SPLIT_BILL, "command:sleep 600")
+    process.send_signal(stop)
+    assert process.wait(60) == 3
+    assert "Traceback" not in process.stderr.read()
+    run = read_run(busy_run.out)
+    assert (len(run.records), len(run.unfinished), busy_run.containers()) == (0, 1, [])
+
+
+def test_a_container_ends_by_itself_when_the_harness_is_killed(busy_run):
+    process, container = busy_run(SPLIT_BILL, "command:sleep 600")
+    process.kill()
+    assert "StatusCode" in container.wait(timeout=60)
+
+
+def test_a_missing_image_is_an_error_that_names_it(trial, docker_engine, tmp_path):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        image = f"127.0.0.1:{unanswered.getsockname()[1]}/absent:1"
+        task = make_task(tmp_path, [file_milestone("a")], environment={"image": image})
+        own = trial(task, "reference", sandbox="docker", status=3)
+        base = trial(SPLIT_BILL, "reference", sandbox="docker", status=3, env={"MILEPOST_BASE_IMAGE": image})
+    for record in (own.record, base.record):
+        assert record.outcome == "error"
+        assert f"{image} is missing" in record.reason
+
+
+def test_a_tasks_packages_are_built_into_an_image_once(trial, docker_engine, tmp_path):
+    task = make_task(
+        tmp_path, [{"id": "a", "checks": [command_check("command -v ed")]}], environment={"packages": ["ed"]}
+    )
+    assert trial(task, "noop", sandbox="docker").record.outcome == "accepted"
+    assert "Building" not in trial(task, "noop", sandbox="docker").process.stderr
+
+
+def point_default_context_at(folder, address):
+    """Never at the machine's own default socket, which may or may not answer."""
+    meta = {"Name": "mine", "Metadata": {}, "Endpoints": {"docker": {"Host": address, "SkipTLSVerify": False}}}
+    name = hashlib.sha256(b"mine").hexdigest()
+    write_files(
+        folder, {"config.json": '{"currentContext": "mine"}', f"contexts/meta/{name}/meta.json": json.dumps(meta)}
+    )
+    return {"DOCKER_HOST": "", "DOCKER_CONTEXT": "", "DOCKER_CONFIG": str(folder), "XDG_RUNTIME_DIR": str(folder)}
+
+
+def test_a_docker_context_is_used(trial, relay_at, short_folder):
+    env = point_default_context_at(short_folder, f"unix://{relay_at('elsewhere.sock').path}")
+    assert trial(SPLIT_BILL, "reference", sandbox="auto", env=env).record.sandbox == "docker"
+
+
+def test_rootless_dockers_socket_is_found(trial, relay_at, short_folder):
+    relay_at("docker.sock")
+    env = point_default_context_at(short_folder, f"unix://{short_folder}/dead.sock")
+    assert trial(SPLIT_BILL, "reference", sandbox="auto", env=env).record.sandbox == "docker"
+
+
+def test_podman_is_found_and_used(trial, client, short_folder):
+    if not shutil.which("podman"):
+        (pytest.fail if os.environ.get("MILEPOST_TEST_NO_SKIPS") else pytest.skip)("needs podman")
+    trial(SPLIT_BILL, "reference", sandbox="docker")  # so that there is an image to hand over
+    tag = next(tag for image in client.images.list("milepost-sandbox") for tag in image.tags)
+    podman = [
+        "podman",
+        "--root",
+        short_folder / "root",
+        "--runroot",
+        short_folder / "run",
+        "--tmpdir",
+        short_folder / "tmp",
+    ]
+    podman += ["--cgroup-manager", "cgroupfs", "--events-backend", "none"]
+    with subprocess.Popen([*podman, "load", "--quiet"], stdin=subprocess.PIPE) as load:
+        load.stdin.writelines(client.images.get(tag).save(named=tag))
+    address = short_folder / "podman" / "podman.sock"
+    address.parent.mkdir()
+    service = subprocess.Popen([*podman, "system", "service", "--time", "300", f"unix://{address}"])
+    try:
+        while not address.exists() and service.poll() is None:
+            time.sleep(0.1)
+        task = make_task(short_folder / "t", [file_milestone("a"), file_milestone("b")], environment={"image": tag})
+        env = point_default_context_at(short_folder, f"unix://{short_folder}/dead.sock")
+        run = trial(task, "command:touch a", sandbox="auto", env=env)
+        assert [milestone.status for milestone in run.record.milestones] == ["passed", "failed"]
+        assert "Podman" in read_run(run.out).plan.versions["sandbox"]
+    finally:
+        service.terminate()
+        service.wait()
+        subprocess.run([*podman, "rmi", "--all", "--force"], capture_output=True)
+
+
+@pytest.fixture
+def bare_machine(tmp_path):
+    """No engine, and no bwrap on PATH."""
+    return {"DOCKER_HOST": f"unix://{tmp_path}/none.sock", "PATH": str(tmp_path / "empty")}
+
+
+def test_auto_takes_bubblewrap_without_an_engine(trial, bubblewrap, bare_machine):
+    env = {"DOCKER_HOST": bare_machine["DOCKER_HOST"]}
+    assert trial(SPLIT_BILL, "reference", sandbox="auto", env=env).record.sandbox == "bubblewrap"
+
+
+def test_auto_goes_without_isolation_only_for_scripted_agents_and_warns(trial, bare_machine):
+    run = trial(SPLIT_BILL, "simulated:skill=1", sandbox="auto", env=bare_machine)
+    assert (run.record.sandbox, run.record.outcome) == ("process", "accepted")
+    assert "no isolation" in run.process.stderr
+    refused = trial(SPLIT_BILL, "command:true", sandbox="auto", env=bare_machine, status=2)
+    assert "--sandbox process" in refused.process.stderr
+    assert list(refused.out.iterdir()) == []
+
+
+def test_doctor_says_what_is_missing_and_how_to_get_it(milepost, bare_machine):
+    result = milepost("doctor", env=bare_machine | {"OPENAI_API_KEY": "dummy-key"})
+    assert result.returncode == 1
+    assert all(words in result.stdout for words in ("Start Docker", "apt install bubblewrap", "Set ANTHROPIC_API_KEY"))
+    assert "dummy-key" not in result.stdout
+
+
+def test_doctor_is_content_with_one_real_sandbox(milepost, isolated_name):
+    result = milepost("doctor")
+    assert result.returncode == 0
+    assert ["ok", isolated_name] in [line.split()[:2] for line in result.stdout.splitlines()]
