@@ -33,6 +33,7 @@ def read_pool(paths: Sequence[Path]) -> "Pool":
     try:
         return pool([read_run(path) for path in paths])
     finally:
+        gc.freeze()
         gc.enable()
 
 

@@ -21,6 +21,7 @@ TITLES = {
     "rework_rate": "Had a rejection",
     "regression_rate": "Broke earlier work",
     "false_claim_rate": "Falsely claimed done",
+    "cancellation_rate": "Cancelled",
     "cycle_seconds_p50": "Median time",
     "cycle_seconds_p95": "95th percentile time",
     "cost_per_trial": "Cost per trial",
@@ -64,11 +65,13 @@ class Sections:
         people = ["assumed_people_cost"] if assumed else ["people_cost", "assumed_people_cost"]
         along = [key for key in (overview.headline, *beside, "cost_per_trial") if _along(overview, key)]
         conduct = known("partial_credit", "rework_rate", "regression_rate", "false_claim_rate")
+        # A table of passes and fails cannot record a cancellation, so its 0% would be no finding.
+        cancelled = ["cancellation_rate"] if conduct or any(a.counts.cancelled for a in overview.agents) else []
         return cls(
             ranking=known(overview.headline),
             along_workload=along if len(overview.tiers) > 1 and overview.headline in along else [],
             ladder=known(*LADDER) if overview.help_counted else [],
-            conduct=conduct,
+            conduct=conduct + known(*cancelled),
             interventions=known("intervention_rate", "avoidable_intervention_rate", "milestone_intervention_rate"),
             kinds=known("approval_rate", "answer_rate", "hint_rate", "repair_rate"),
             cost=known("cost_per_trial", "cost_per_pass", "total_cost", "metered_cost", *people),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from math import floor, log10
 
 from milepost.records.record import BudgetSource
 from milepost.records.text import printable
@@ -13,6 +14,7 @@ BUDGET_SOURCES: dict[str, str] = {
     BudgetSource.TASK: "Budgets come from the tasks and are uncalibrated: each is its author's guess.",
     BudgetSource.IMPORTED: "Budgets come from the imported results.",
 }
+_TINY = 0.0001
 _POPULATIONS = {
     Population.ATTEMPTS: "more attempts at the same task",
     Population.TASKS: "more tasks like these",
@@ -27,11 +29,11 @@ def number(value: float, unit: Unit) -> str:
         case Unit.CHANGE:
             return f"{value:+,.1%}" if abs(value) < 10 else f"{value:+,.0%}"
         case Unit.USD:
-            return f"${_amount(value)}" if value else "$0"
+            return f"<${_TINY}" if 0 < value < _TINY else f"${_amount(value)}"
         case Unit.SECONDS:
             return _duration(value)
         case Unit.NUMBER:
-            return _amount(value) if value else "0"
+            return f"<{_TINY}" if 0 < value < _TINY else _amount(value)
 
 
 def price(usd: float) -> str:
@@ -106,11 +108,14 @@ def _percent(share: float) -> str:
 
 
 def _amount(value: float) -> str:
-    if value >= 1e9 or value < 1e-6:
+    """Two decimals, or two significant digits where that takes more."""
+    if not value:
+        return "0"
+    if value >= 1e9:
         return f"{value:.1e}"
     if value >= 1000:
         return f"{value:,.0f}"
-    return f"{value:.2f}" if value >= 0.1 else f"{value:.{1 - int(f'{value:.1e}'[-3:])}f}"
+    return f"{value:.2f}" if value >= 0.1 else f"{value:.{1 - floor(log10(value))}f}"
 
 
 def _duration(seconds: float) -> str:

@@ -67,6 +67,7 @@ def unlike(table: pd.DataFrame) -> list[str]:
             shared < len(agents_per_task)
         ),
         "met different versions of a task": _agents_differ(scored, "task_digest"),
+        "had different limits": _agents_differ(scored, "steps") or _agents_differ(scored, "seconds_limit"),
         "worked under different supervisors": _agents_differ(scored, "supervisor"),
     }
     return [f"The agents {how}, so their figures are not like for like." for how, found in differences.items() if found]

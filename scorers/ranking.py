@@ -21,17 +21,23 @@ def ranked(groups: Sequence[Group], key: str) -> list[Group]:
 
 def lead(groups: Sequence[Group], key: str) -> Lead | None:
     """Scripted and simulated agents compete only where there is no other: the reference would always win."""
-    measured = [group for group in ranked(groups, key) if group.metrics[key].value is not None]
-    if not measured:
+    order = ranked(groups, key)
+    real = [group for group in order if not group.label]
+    field = real if _measured(real, key) else order
+    if not (measured := _measured(field, key)):
         return None
-    leader, *rivals = [group for group in measured if not group.label] or measured
+    leader, *rivals = measured
     best = leader.metrics[key]
     close = tuple(rival for rival in rivals if (rival.metrics[key].high or 1) >= (best.low or 0))
-    missing = any(group.metrics[key].bounds for group in (leader, *rivals))
-    fragile = missing and any(_bounds(rival.metrics[key])[1] >= _bounds(best)[0] for rival in rivals)
+    missing = any(group.counts.errors or group.counts.unfinished for group in field)
+    fragile = missing and any(_bounds(other.metrics[key])[1] >= _bounds(best)[0] for other in field[1:])
     return Lead(leader, tuple(rivals), close, fragile)
 
 
+def _measured(groups: Sequence[Group], key: str) -> list[Group]:
+    return [group for group in groups if group.metrics[key].value is not None]
+
+
 def _bounds(figure: Figure) -> tuple[float, float]:
-    assert figure.value is not None
-    return figure.bounds or (figure.value, figure.value)
+    """An agent with no scored trial could be anywhere."""
+    return figure.bounds or ((0, 1) if figure.value is None else (figure.value, figure.value))

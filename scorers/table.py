@@ -44,6 +44,7 @@ _NUMBERS: dict[str, Reader] = {
     **{f"calls_{name}": _optional("tool_calls", name) for name in _TOOL_COUNTS},
     "milestones": attrgetter("milestone_count"),
     "steps": attrgetter("step_limit"),
+    "seconds_limit": attrgetter("seconds_limit"),
     "cost": attrgetter("cost.total"),
     "people_assumed": attrgetter("cost.people_assumed"),
     "budget": _optional("budget", "usd"),

@@ -45,8 +45,9 @@ class WorkloadPlots:
             panels = [plot.add_subplot(cells[row * len(heights) + part, column]) for part in range(len(heights))]
             self._draw(panels, agent)
             panels[0].set_title(name, fontsize=9)
-        series = zip(("Blue circles and band", "Orange squares and bars"), self._rates, strict=False)
-        legend = " ".join(f"{mark}: {TITLES[key].lower()}." for mark, key in series)
+        legend = f"Blue circles and band: {TITLES[self._rates[0]].lower()}."
+        if self._rates[1:]:
+            legend += " Orange squares and bars: passed, hints allowed."
         caption(plot, "Pass rate by workload", f"{legend} {note}")
         return plot
 

@@ -50,6 +50,7 @@ def full(tmp_path_factory):
             "No clear leader: missing trials",
         ),
         (tally(1, 9) + tally(10, 0, agent="reference", agent_label=AgentLabel.SCRIPTED), "alpha passed in 10.0%"),
+        ([*tally(2, 28), *tally(27, 3, agent="beta"), trial("t0", "error", "gamma")], "No clear leader: missing"),
         ([trial(outcome="error")], "No trial was scored"),
         ([], "No trial was scored"),
     ],

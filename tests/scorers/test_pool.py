@@ -37,6 +37,7 @@ def test_two_imports_of_the_same_trials_are_pointed_out():
         ({"task_digest": "1"}, {"task_digest": "2"}, "Different versions of a task"),
         ({"task_digest": "1"}, {"task_digest": "2", "agent": "beta"}, "not like for like"),
         ({"supervisor": "none"}, {"supervisor": "scripted", "agent": "beta"}, "different supervisors"),
+        ({"step_limit": 10}, {"step_limit": 99, "agent": "beta"}, "different limits"),
         ({"task": "a"}, {"task": "b", "agent": "beta"}, "0 of 2 are common"),
     ],
 )
