@@ -52,9 +52,13 @@ class Slot:
 
 
 def lay_out(tasks: list[Task], agents: list[NamedAgent], attempts: int) -> list[Slot]:
-    """Attempt by attempt and task by task, so that a run cut short has treated its agents alike."""
+    """Attempt by attempt and task by task, so that a run cut short has treated its agents alike.
+
+    The longest tasks go first, so that the run doesn't end waiting on one of them alone.
+    """
+    longest_first = sorted(tasks, key=lambda task: -len(task.milestones))
     slots = []
-    for attempt, task, agent in product(range(1, attempts + 1), tasks, agents):
+    for attempt, task, agent in product(range(1, attempts + 1), longest_first, agents):
         # File names lose case and punctuation, so a digest keeps the ids apart.
         digest = hashlib.sha256(repr((task.id, agent.name)).encode()).hexdigest()[:8]
         slots.append(

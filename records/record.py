@@ -40,7 +40,6 @@ class Stop(StrEnum):
     STEPS = "steps"
     SECONDS = "seconds"
     CONTEXT = "context"
-    CRASH = "crash"
     SANDBOX = "sandbox"
 
 

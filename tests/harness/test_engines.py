@@ -207,7 +207,14 @@ def test_podman_is_found_and_used(trial, client, short_folder):
         load.stdin.writelines(client.images.get(tag).save(named=tag))
     address = short_folder / "podman" / "podman.sock"
     address.parent.mkdir()
-    service = subprocess.Popen([*podman, "system", "service", "--time", "300", f"unix://{address}"])
+    # Podman's default limits are above what some machines let even root set.
+    write_files(
+        short_folder, {"containers.conf": '[containers]\ndefault_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]'}
+    )
+    service = subprocess.Popen(
+        [*podman, "system", "service", "--time", "300", f"unix://{address}"],
+        env=clean_environment() | {"CONTAINERS_CONF": str(short_folder / "containers.conf")},
+    )
     try:
         while not address.exists() and service.poll() is None:
             time.sleep(0.1)

@@ -1,0 +1,63 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO := demo
+
+.PHONY: help install demo test lint schemas validate
+
+help:
+	@echo "make demo      run the smoke suite with simulated agents, and write $(DEMO)/report/index.html"
+	@echo "make test      run the tests"
+	@echo "make lint      run ruff, mypy and import-linter"
+	@echo "make install   only install, as $(BIN)/milepost"
+	@echo "make schemas   rewrite the JSON Schemas of the stored formats from their types"
+	@echo "make validate  validate every task in the smoke suite"
+
+# Installs the Debian package $(2) if the program $(1) is missing, but only where no one need be asked.
+define offer
+	@command -v $(1) >/dev/null || [ "$$(id -u)" != 0 ] || ! command -v apt-get >/dev/null || { \
+	  echo "Installing $(2)"; apt-get update -qq && \
+	  DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $(2) >/dev/null; } || \
+	  echo "Could not install $(2); going on without it"
+endef
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit("Milepost needs Python 3.11 or later: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/.installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	@touch $@ .venv/.installed
+
+install: .venv/.installed
+
+demo: install
+	@$(BIN)/milepost doctor | grep -q '^ok  *docker' || $(MAKE) --no-print-directory .bubblewrap
+	rm -rf $(DEMO)
+	$(BIN)/milepost run smoke --out $(DEMO) --jobs 4 \
+	  --agent steady=simulated:skill=0.9 --agent shaky=simulated:skill=0.4
+	$(BIN)/milepost report $(DEMO) --out $(DEMO)/report
+
+test: .venv/.installed-test .bubblewrap
+	$(call offer,chromium,chromium)
+	@$(BIN)/milepost doctor || true
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+
+lint: .venv/.installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+schemas: install
+	$(BIN)/python -m milepost.records.schemas
+
+validate: install
+	$(BIN)/milepost task validate smoke
+
+.PHONY: .bubblewrap
+.bubblewrap:
+	$(call offer,bwrap,bubblewrap)

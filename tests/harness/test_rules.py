@@ -1,0 +1,44 @@
+"""Matching questions in plain words to a task's answers."""
+
+import pytest
+
+from milepost.harness.supervisors.rules import NEUTRAL_REPLY, RuleBook
+from milepost.harness.tasks.load import load_task
+from milepost.harness.workspaces.store import Store
+from support.runs import file_milestone, make_task
+
+ANSWERS = [
+    {"match": [["tax", "sales duty"]], "reply": "general"},
+    {"match": [["tax"], ["round*"]], "reply": "rounding"},
+    {"match": [["colour"]], "reply": "see the README", "needed": False},
+    {"match": [["refund"]], "reply": "later", "milestone": "b"},
+]
+
+
+@pytest.fixture
+def task(tmp_path):
+    return load_task(
+        make_task(tmp_path / "t", list(map(file_milestone, "abc")), answers=ANSWERS), Store(tmp_path / "s")
+    )
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "needed"),
+    [
+        ("Is TAX included?", "general", True),
+        ("what of `sales_duty`?", "general", True),
+        ("How is tax rounded?", "rounding", True),
+        ("Which colour?", "see the README", False),
+        ("Which syntax, and do taxis count?", NEUTRAL_REPLY, False),
+        ("", NEUTRAL_REPLY, False),
+    ],
+)
+def test_the_most_specific_rule_that_fits_whole_words_answers(task, question, reply, needed):
+    answer = RuleBook(task).answer(question, task.milestones[0])
+    assert (answer.text, answer.needed) == (reply, needed)
+
+
+def test_an_answer_gives_away_nothing_early_and_is_needed_only_once(task):
+    book = RuleBook(task)
+    answers = [book.answer("refund?", milestone) for milestone in task.milestones]
+    assert [(one.text, one.needed) for one in answers] == [(NEUTRAL_REPLY, False), ("later", True), ("later", False)]
