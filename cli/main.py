@@ -1,5 +1,6 @@
 """The entry point. It finds the subcommand, and turns bad input into one line and exit status 2."""
 
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -33,6 +34,8 @@ class Milepost(click.Group):
         return import_module(COMMANDS[cmd_name]).command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        if garbled := [word for word in sys.argv if word.encode(errors="replace").decode() != word]:
+            raise BadInput(f"{printable(garbled[0])}: not UTF-8 text. Rename or retype it.")
         try:
             return super().invoke(ctx)
         except InputError as error:

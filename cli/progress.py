@@ -6,12 +6,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from milepost.records.events import Event, Intervened
+from milepost.records.events import AgentCrashed, Event, Intervened
 from milepost.records.plan import Plan
 from milepost.records.rates import Rates
 from milepost.records.record import Outcome, Record
 from milepost.records.summary import dollars
 from milepost.records.text import printable
+
+MAX_CRASH_WARNINGS = 5
 
 
 class Progress:
@@ -22,6 +24,7 @@ class Progress:
         self._metered = 0.0
         self._people = 0.0
         self._some_unknown = False
+        self._crashes: set[str] = set()
 
     def note(self, text: str) -> None:
         tqdm.write(printable(text), file=sys.stderr)
@@ -36,6 +39,8 @@ class Progress:
     def on_event(self, event: Event) -> None:
         amount = dollars(event, self._rates)
         with self._lock:
+            if isinstance(event, AgentCrashed):
+                self._warn_of_crash(event.detail)
             if amount is None:
                 self._some_unknown = True
             elif isinstance(event, Intervened):
@@ -58,6 +63,11 @@ class Progress:
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
+
+    def _warn_of_crash(self, detail: str) -> None:
+        if detail not in self._crashes and len(self._crashes) < MAX_CRASH_WARNINGS:
+            self._crashes.add(detail)
+            self.note(f"Warning: an agent's command ended with {detail}. What it left is judged all the same.")
 
     def _advance(self, trials: int) -> None:
         if self._bar is not None:

@@ -1,7 +1,6 @@
 """`milepost run`."""
 
 import shlex
-import signal
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -52,18 +51,11 @@ def command(targets: tuple[str, ...], workloads: tuple[str, ...], seeds: tuple[i
     from milepost.cli.progress import Progress
     from milepost.harness.run import run
     from milepost.harness.settings import Settings
-    from milepost.harness.tasks.targets import Selection
-    from milepost.records.record import Workload
 
-    selection = Selection(targets, tuple(map(Workload, workloads)), seeds)
-    settings = Settings(selection, command=("milepost", *sys.argv[1:]), **chosen)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with closing(Progress()) as progress:
-            run(settings, progress)
-    except KeyboardInterrupt:
-        click.echo(f"Interrupted. Any trials that had ended are in {settings.out}.", err=True)
-        sys.exit(3)
+    settings = Settings(run_options.selection(targets, workloads, seeds), command=("milepost", *sys.argv[1:]), **chosen)
+    interrupted = f"Interrupted. Any trials that had ended are in {settings.out}."
+    with run_options.interruptible(interrupted), closing(Progress()) as progress:
+        run(settings, progress)
     sys.exit(_conclude(settings.out))
 
 

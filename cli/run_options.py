@@ -1,8 +1,15 @@
-"""Options shared by the commands that start sandboxes."""
+"""What the commands that start sandboxes share."""
 
-from typing import Any
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from milepost.harness.tasks.targets import Selection
 
 # Spelled out, so that --help imports nothing heavy. A test keeps them true.
 WORKLOADS = ("low", "medium", "high", "extreme")
@@ -35,7 +42,7 @@ seeds = click.option(
     multiple=True,
     type=SEED,
     metavar="N",
-    help="Generate families from this seed, in place of the suite's own or 0. Repeatable.",
+    help="Seeds families, in place of the suite's own or 0, and simulated agents. Repeatable.",
 )
 sandbox = click.option(
     "--sandbox",
@@ -47,3 +54,21 @@ sandbox = click.option(
 jobs = click.option(
     "-n", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="How many at once.  [default: the cores, up to 4]"
 )
+
+
+def selection(targets: Sequence[str], workloads: Sequence[str], seeds: Sequence[int]) -> "Selection":
+    from milepost.harness.tasks.targets import Selection
+    from milepost.records.record import Workload
+
+    return Selection(targets, tuple(map(Workload, workloads)), seeds)
+
+
+@contextmanager
+def interruptible(message: str) -> Iterator[None]:
+    """Ctrl-C and SIGTERM unwind, so that sandboxes are ended, and exit 3."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        click.echo(message, err=True)
+        sys.exit(3)

@@ -4,12 +4,18 @@ import json
 import shlex
 import sys
 from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from milepost.cli import run_options
 from milepost.records.text import printable
+
+if TYPE_CHECKING:
+    from milepost.harness.tasks.validate import Result
 
 
 @click.group("task")
@@ -80,25 +86,33 @@ def validate(
 ) -> None:
     """Test that right work passes, wrong work fails and nothing leaks.
 
-    Exits 1 if any of that is untrue.
+    Exits 1 if any of that is untrue, and 3 if it could not be tested.
     """
+    from milepost.harness.errors import HarnessError
     from milepost.harness.settings import default_jobs
     from milepost.harness.stage import set_stage
     from milepost.harness.tasks import validate as validation
-    from milepost.harness.tasks.targets import Selection
-    from milepost.records.record import Workload
 
-    counts: Counter[str] = Counter()
-    task = None
-    with set_stage(Selection(targets, tuple(map(Workload, workloads)), seeds), sandbox, trusted=True) as stage:
-        stage.prepare(lambda text: click.echo(text, err=True))
-        for result in validation.validate(stage, runs, jobs or default_jobs()):
-            if result.task != task:
-                click.echo(printable(task := result.task))
-            click.echo(printable(f"  {result.status:9}{result.claim}{f' ({result.detail})' if result.detail else ''}"))
-            counts[result.status] += 1
+    selection = run_options.selection(targets, workloads, seeds)
+    try:
+        with run_options.interruptible("Interrupted."), set_stage(selection, sandbox, trusted=True) as stage:
+            stage.prepare(lambda text: click.echo(text, err=True))
+            counts = _print_results(validation.validate(stage, runs, jobs or default_jobs()))
+    except HarnessError as error:
+        click.echo(printable(f"Error: validation could not finish: {error}"), err=True)
+        sys.exit(3)
     click.echo(", ".join(f"{counts[status]} {status.lower()}" for status in validation.Status))
     sys.exit(1 if counts[validation.Status.FAILED] else 0)
+
+
+def _print_results(results: "Iterable[Result]") -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for task, of_task in groupby(results, key=lambda result: result.task):
+        click.echo(printable(task))
+        for result in of_task:
+            click.echo(printable(f"  {result.status:9}{result.claim}{f' ({result.detail})' if result.detail else ''}"))
+            counts[result.status] += 1
+    return counts
 
 
 def _suggest_validating(folder: Path) -> None:

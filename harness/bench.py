@@ -86,8 +86,8 @@ class Bench:
                     sandbox.install("milepost-agent", AGENT_PROGRAM.read_bytes())
             allowed = self.seconds_left if seconds is None else min(seconds, self.seconds_left)
             return sandbox.run(Command(["bash", "-c", command], allowed, stdin, env or {}, on_call=on_call))
-        except SandboxWreckedError as error:
-            raise AgentStoppedError(Stop.SANDBOX, str(error)) from None
+        except (SandboxWreckedError, RefusedError) as error:
+            raise AgentStoppedError(Stop.SANDBOX, f"the agent's sandbox no longer works: {error}") from None
 
     def apply(self, solution: Solution) -> None:
         self._journal.transcribe("agent", f"Applies {solution.path}.")
@@ -106,7 +106,7 @@ class Bench:
         self._converse(InterventionKind.APPROVAL, action, approval.text, avoidable=not approval.granted)
         return approval.granted, approval.text
 
-    def log(self, event: events.ModelCalled | events.ToolCalled) -> None:
+    def log(self, event: events.AgentEvent) -> None:
         self._journal.log(event)
 
     def transcribe(self, role: Literal["system", "agent", "tool"], text: str) -> None:
@@ -115,6 +115,9 @@ class Bench:
     def off_clock(self) -> AbstractContextManager[None]:
         return self._clock.set(running=False)
 
+    def give_back(self, seconds: float) -> None:
+        self._clock.put_back(seconds)
+
     def _converse(self, kind: InterventionKind, request: str, reply: str, *, avoidable: bool) -> None:
         self._journal.transcribe("agent", request)
         self._journal.transcribe("supervisor", reply)
@@ -122,6 +125,8 @@ class Bench:
 
     def _require_step(self) -> None:
         self._require_time()
+        if wreck := self._workspace.sandbox.wreck:
+            raise AgentStoppedError(Stop.SANDBOX, f"the agent's sandbox no longer works: {wreck}")
         if self._steps >= self._limits.steps:
             raise AgentStoppedError(Stop.STEPS, f"the agent reached its limit of {self._limits.steps} steps")
 

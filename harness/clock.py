@@ -23,6 +23,9 @@ class Clock:
         finally:
             self._switch(was_running)
 
+    def put_back(self, seconds: float) -> None:
+        self._banked -= seconds
+
     def _switch(self, running: bool) -> None:
         self._banked = self.seconds
         self._since = time.monotonic() if running else None

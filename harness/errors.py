@@ -1,10 +1,14 @@
-"""The two ways in which a trial is cut short. Which one decides whether it counts against the agent."""
+"""The ways in which a trial is cut short. Which one it is decides whether it counts against the agent."""
 
 from milepost.records.record import Stop
 
 
 class HarnessError(Exception):
     """Our side broke: the engine, an image, the provider or a check. The trial is missing data."""
+
+
+class BrokenTaskError(HarnessError):
+    """The fault is in the task: one of its checks or solutions."""
 
 
 class AgentStoppedError(Exception):

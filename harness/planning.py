@@ -73,6 +73,7 @@ def describe(settings: Settings, stage: Stage, slots: list[Slot], rates: Rates) 
     # What could change a record. --jobs and --attempts can't.
     deciding = [
         planned_agents,
+        settings.selection.seeds,
         settings.supervisor,
         rates,
         settings.budget_usd,

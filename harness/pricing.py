@@ -11,6 +11,7 @@ from milepost.records.record import Tokens
 if TYPE_CHECKING:
     from genai_prices.types import MatchLogic, ModelInfo, Provider
 
+_UNLISTED_SERVER = "the price list does not cover this server"
 _RELEASE_SUFFIX = re.compile(r"[-@](?:\d{8}|\d{4}-\d{2}-\d{2}|latest)$")
 
 
@@ -69,7 +70,11 @@ class ServedModel:
         try:
             provider = get_snapshot().find_provider(None, None, self.base_url)
         except LookupError:
-            return "the price list does not cover this server"
+            return _UNLISTED_SERVER
+        # The list matches addresses by prefix, which would take api.openai.com.example.org for OpenAI.
+        listed = re.match(provider.api_pattern, self.base_url)
+        if listed and re.match(r"[\w.-]", self.base_url[listed.end() :]) and "/" not in listed[0].partition("//")[2]:
+            return _UNLISTED_SERVER
         model = provider.find_model(name, all_providers=get_snapshot().providers)
         if model is None:
             return f"it is not in the price list for {provider.id}"

@@ -104,7 +104,7 @@ class TrialRunner:
         limits = self.settings.limits_for(task)
         reference = self.stage.references[task.id]
         supervisor = SUPERVISORS[self.settings.supervisor](task)
-        agent = slot.agent.kind.create(Assignment(task, slot.attempt, self.rates))
+        agent = slot.agent.kind.create(Assignment(task, slot.attempt, self.rates, self.settings.selection.seeds))
         open_sandbox = partial(self._metered_sandbox, task, journal)
         with open_sandbox() as sandbox:
             workspace = Workspace(

@@ -52,6 +52,12 @@ class ToolCalled(_Event, frozen=True, kw_only=True, tag="tool_called"):
     successful: bool
 
 
+class AgentCrashed(_Event, frozen=True, kw_only=True, tag="agent_crashed"):
+    """Its program ended badly. What it left is still submitted."""
+
+    detail: str
+
+
 class AgentWorked(_Event, frozen=True, kw_only=True, tag="agent_worked"):
     seconds: Amount  # on its own clock, in this round
 
@@ -102,6 +108,8 @@ class TrialEnded(_Event, frozen=True, kw_only=True, tag="trial_ended"):
     reason: str | None = None
 
 
+AgentEvent = ModelCalled | ToolCalled | AgentCrashed  # those that an agent logs for itself
+
 Event = (
     TrialStarted
     | MilestoneStarted
@@ -109,6 +117,7 @@ Event = (
     | StepTaken
     | ModelCalled
     | ToolCalled
+    | AgentCrashed
     | AgentWorked
     | AgentStopped
     | Submitted

@@ -135,6 +135,7 @@ class Cost(Struct, frozen=True, kw_only=True):
     people: Amount | None = None
     people_minutes: Amount | None = None
     people_assumed: bool | None = None  # the minutes come from the rates file, not from a clock
+    at_least: Amount | None = None  # what is known of an unknown total
     unknown_because: str | None = None
 
 
@@ -169,6 +170,7 @@ class Record(Struct, frozen=True, kw_only=True):
     outcome: Outcome
     reason: str | None = None  # in words, for any outcome but `accepted`
     stopped_by: Stop | None = None
+    crashes: Count | None = None  # rounds in which the agent's program ended badly
     milestones: tuple[MilestoneRecord, ...] | None = None
     rejections: Count | None = None
     rollbacks: Count | None = None

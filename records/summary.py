@@ -39,6 +39,7 @@ def summarize(
         outcome=ended.outcome,
         reason=ended.reason,
         stopped_by=stops[0].stop if stops else None,
+        crashes=len(_of(log, e.AgentCrashed)),
         milestones=_milestones(milestones, log),
         rejections=sum(not judged.passed for judged in _of(log, e.Judged)),
         rollbacks=len(_of(log, e.RolledBack)),
@@ -99,6 +100,7 @@ def _cost(log: Sequence[LoggedEvent], rates: Rates, *, metered: bool) -> Cost:
         people=people,
         people_minutes=fsum(person_minutes(help_.kind, rates) for help_ in _of(log, e.Intervened)),
         people_assumed=True,
+        at_least=fsum(dollars(line.event, rates) or 0 for line in log) if model is None else None,
         unknown_because=next(unpriced, None) if metered else UNMETERED,
     )
 

@@ -6,6 +6,7 @@ import msgspec
 
 from milepost.harness.agents.protocol import AgentKind, Round, Workbench
 from milepost.records.errors import InputError
+from milepost.records.events import AgentCrashed
 from milepost.records.record import Claim
 
 
@@ -34,8 +35,9 @@ class CommandAgent:
             on_call=lambda line: json.dumps(self._serve(line, bench)),
         )
         bench.transcribe("agent", result.output)
-        if result.status:
-            bench.transcribe("system", f"The command ended with status {result.status}.")
+        if result.status and not result.timed_out:
+            last_line = result.output.strip().rpartition("\n")[2][-200:]
+            bench.log(AgentCrashed(detail=f"status {result.status}" + (f": {last_line}" if last_line else "")))
         return self._claim
 
     def _serve(self, line: str, bench: Workbench) -> dict[str, object]:
@@ -54,5 +56,5 @@ class CommandAgent:
 
 def parse(argument: str) -> AgentKind:
     if not argument.strip():
-        raise InputError("--agent command: the command is missing. Write it as 'command:python3 my_agent.py'.")
+        raise InputError("--agent command: the command is missing. Write it as 'command:SHELL', to run in the sandbox.")
     return AgentKind(lambda assignment: CommandAgent(argument), metered=False)

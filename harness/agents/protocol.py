@@ -1,13 +1,13 @@
 """What an agent is to the harness, and what the harness is to an agent."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from milepost.harness.sandboxes.result import CommandResult
 from milepost.harness.tasks.task import Solution, Task
-from milepost.records.events import ModelCalled, ToolCalled
+from milepost.records.events import AgentEvent
 from milepost.records.rates import Rates
 from milepost.records.record import AgentLabel, Claim
 
@@ -51,13 +51,16 @@ class Workbench(Protocol):
     def request_approval(self, action: str) -> tuple[bool, str]:
         """Whether it was granted, and the supervisor's words."""
 
-    def log(self, event: ModelCalled | ToolCalled) -> None: ...
+    def log(self, event: AgentEvent) -> None: ...
 
     def transcribe(self, role: Literal["system", "agent", "tool"], text: str) -> None:
         """Adds to the transcript. The harness adds its own messages, questions and answers."""
 
     def off_clock(self) -> AbstractContextManager[None]:
         """Stops the agent's clock, for a wait that is not its doing."""
+
+    def give_back(self, seconds: float) -> None:
+        """Takes time off the agent's clock that turned out not to be its doing."""
 
 
 class Agent(Protocol):
@@ -74,6 +77,7 @@ class Assignment:
     task: Task
     attempt: int
     rates: Rates
+    seeds: Sequence[int] = ()  # as given by --seed
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class SimulatedAgent:
         milestone = self._milestones[current.milestone]
         # A draw of its own for each round, so that neither the order of trials nor --jobs changes it.
         where = (self._assignment.task.id, self._assignment.attempt, current.milestone, current.number)
-        dice = random.Random(repr((self._settings.skill, self._settings.seed, *where)))
+        dice = random.Random(repr((self._settings.skill, self._settings.seed, *self._assignment.seeds, *where)))
         if dice.random() < self._settings.skill:
             bench.apply(milestone.solution)
         elif milestone.near_misses:

@@ -1,5 +1,6 @@
 """A shell command whose exit status is the verdict."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -12,6 +13,13 @@ from milepost.harness.tasks.spec import CheckSpec
 
 MAX_FEEDBACK = 4000
 MEANINGS = {126: " (a program could not be run)", 127: " (a program is missing)", 137: " (killed, or out of memory)"}
+
+# A check that trips up often exits 1, like one that says no. These lines give it away.
+STUMBLES = {
+    re.compile(r": (command )?not found$", re.MULTILINE): "failed, and a program was missing",
+    re.compile(r": No module named "): "failed, and a Python module was missing",
+    re.compile(r"^Traceback \(most recent call last\):$", re.MULTILINE): "failed with an uncaught Python exception",
+}
 
 
 class Report(msgspec.Struct, forbid_unknown_fields=True):
@@ -38,4 +46,5 @@ class CommandCheck:
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             return abnormal(f"wrote a result that is not JSON with a score from 0 to 1 ({str(error)[:200]})")
         feedback = report.feedback[:MAX_FEEDBACK] if report.feedback else None
-        return Finding(result.status == 0, None, feedback, report.score, report.figures)
+        stumble = next((how for sign, how in STUMBLES.items() if result.status and sign.search(result.output)), None)
+        return Finding(result.status == 0, stumble, feedback, report.score, report.figures)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from milepost.harness.checks.examiner import Examination, Examiner, Exhibit, OpenSandbox
-from milepost.harness.errors import HarnessError
+from milepost.harness.errors import BrokenTaskError
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.task import Check, Milestone
 from milepost.harness.workspaces.globs import covered
@@ -42,7 +42,7 @@ class Verdict:
         return not (self.failures or self.out_of_scope or self.unreadable)
 
 
-class BrokenCheckError(HarnessError):
+class BrokenCheckError(BrokenTaskError):
     def __init__(self, check: Check, on_reference: Examination) -> None:
         how = on_reference.finding.abnormal or "failed"
         last_words = on_reference.output.strip().rpartition("\n")[2][-200:]

@@ -3,7 +3,8 @@
 import socket
 import struct
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
+from datetime import datetime
 from typing import Any
 
 import docker
@@ -13,7 +14,7 @@ from milepost.harness.errors import HarnessError
 from milepost.harness.sandboxes.engine import ENGINE_ERRORS, connect, root_cause
 from milepost.harness.sandboxes.images import Images
 from milepost.harness.sandboxes.line import executor_argv
-from milepost.harness.sandboxes.protocol import Environment, Layout, SandboxLostError, SandboxWreckedError
+from milepost.harness.sandboxes.protocol import Environment, Layout, SandboxLostError, SandboxWreckedError, loss
 
 LABEL = "milepost.sandbox"
 FRAME_HEADER = struct.Struct(">BxxxL")  # the stream (1 is stdout), then the length
@@ -116,12 +117,12 @@ class DockerBox:
         try:
             self._api.wait(self._container, timeout=5)
             state = self._api.inspect_container(self._container)["State"]
+            out_of_memory = state["OOMKilled"] and not self._was_killed(datetime.fromisoformat(state["FinishedAt"]))
         except ENGINE_ERRORS as error:
             raise SandboxLostError(f"the container or its engine went away: {root_cause(error)}") from None
-        if state["OOMKilled"]:
+        if out_of_memory:
             raise SandboxWreckedError("the sandbox ran out of memory")
-        words = self._stderr.decode(errors="replace").strip()
-        raise SandboxLostError(f"the container stopped with status {state['ExitCode']}. {words}".strip())
+        raise loss(state["ExitCode"], self._stderr.decode(errors="replace"))
 
     def destroy(self) -> None:
         with suppress(*ENGINE_ERRORS):
@@ -130,6 +131,13 @@ class DockerBox:
             if response := getattr(self._attached, "_response", None):
                 response.close()
             self._socket.close()
+
+    def _was_killed(self, finished: datetime) -> bool:
+        """The engine sets OOMKilled if any command ever ran out of memory, whatever ended the container."""
+        end = int(finished.timestamp()) + 2
+        kills = self._api.events(since=end - 60, until=end, filters={"container": self._container, "event": "kill"})
+        with closing(kills):
+            return any(kills)
 
     def _read_exactly(self, count: int) -> bytes:
         data = b""

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import metadata
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from milepost.harness.sandboxes.protocol import Environment, SandboxLostError
+from milepost.harness.sandboxes.protocol import Environment, SandboxLostError, loss
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 PYTHON = Path(sys.executable).resolve()
@@ -65,6 +66,7 @@ class Child:
     """An executor that is a child of the harness, with an environment built from nothing."""
 
     def __init__(self, argv: Sequence[str]) -> None:
+        self._ending = threading.Lock()
         self._socket, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
@@ -86,14 +88,15 @@ class Child:
         return self._socket.recv(1024**2)
 
     def end(self) -> SandboxLostError:
-        """Hangs up, which tells the executor to clear up and exit. Gives its last words, for when it went first."""
-        with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
-        self._socket.close()
-        try:
-            _, said = self._process.communicate(timeout=10)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            _, said = self._process.communicate()
-        words = said.decode(errors="replace").strip()[-500:]
-        return SandboxLostError(f"the sandbox ended with status {self._process.returncode}. {words}".strip())
+        """Hangs up, which tells the executor to clear up and exit. Gives the cause, for when it went first."""
+        with self._ending:  # an interrupted run and the trial's own thread may both get here
+            if self._process.returncode is None:
+                with suppress(OSError):
+                    self._socket.shutdown(socket.SHUT_RDWR)
+                self._socket.close()
+                try:
+                    self._last_words = self._process.communicate(timeout=10)[1]
+                except subprocess.TimeoutExpired:
+                    self._process.kill()
+                    self._last_words = self._process.communicate()[1]
+            return loss(self._process.returncode, self._last_words.decode(errors="replace"))

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -36,6 +37,8 @@ class ProcessBackend:
 class ProcessBox(Child):
     def __init__(self, path: str) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="milepost-sandbox-", ignore_cleanup_errors=True)
+        self._lifetime = threading.Lock()
+        self._destroyed = False
         root = Path(self._folder.name).resolve()
         (root / "tmp").mkdir()
         self.layout = Layout(str(root / "workspace"), (str(root / "tmp"),), {"PATH": path})
@@ -43,9 +46,14 @@ class ProcessBox(Child):
 
     def recover(self) -> None:
         """Nothing shields this executor from a command that kills it, but the files are still there."""
-        self.end()
-        super().__init__(executor_argv(str(PYTHON)))
+        with self._lifetime:
+            cause = self.end()
+            if self._destroyed:
+                raise cause
+            super().__init__(executor_argv(str(PYTHON)))
 
     def destroy(self) -> None:
-        self.end()
-        self._folder.cleanup()
+        with self._lifetime:
+            self._destroyed = True
+            self.end()
+            self._folder.cleanup()

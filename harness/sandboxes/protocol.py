@@ -1,5 +1,6 @@
 """What a kind of sandbox has to provide: a place to run the executor, and a line to it."""
 
+import signal
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -21,6 +22,11 @@ class Environment(Struct, frozen=True, kw_only=True):
     processes: int = 1024
 
     @property
+    def frozen_bytes(self) -> int:
+        """The most that a frozen workspace may hold: a check needs room beside the copy."""
+        return self.disk_bytes // 2
+
+    @property
     def disk_bytes(self) -> int:
         return (self.disk_mb or self.memory_mb // 4) * 1024**2
 
@@ -29,8 +35,19 @@ class SandboxLostError(HarnessError):
     """The line to the executor broke."""
 
 
+class ExecutorCrashedError(SandboxLostError):
+    """The executor ended by itself, and was not killed from outside."""
+
+
 class SandboxWreckedError(SandboxLostError):
     """It broke because of what ran inside."""
+
+
+def loss(status: int, last_words: str) -> SandboxLostError:
+    """Why the line broke, going by the exit status of the container or sandbox."""
+    from_outside = status <= 0 or status in (128 + signal.SIGKILL, 128 + signal.SIGTERM)
+    message = f"the container stopped with status {status}. {last_words.strip()[-500:]}".strip()
+    return (SandboxLostError if from_outside else ExecutorCrashedError)(message)
 
 
 class UnavailableError(Exception):

@@ -12,7 +12,13 @@ import msgspec
 
 from milepost.harness.errors import HarnessError
 from milepost.harness.sandboxes.line import Line, LineBrokenError, Message, executor_source
-from milepost.harness.sandboxes.protocol import Backend, Environment, SandboxLostError
+from milepost.harness.sandboxes.protocol import (
+    Backend,
+    Environment,
+    ExecutorCrashedError,
+    SandboxLostError,
+    SandboxWreckedError,
+)
 from milepost.harness.sandboxes.result import CommandResult
 from milepost.harness.workspaces import tree as trees
 from milepost.harness.workspaces.store import Store
@@ -39,7 +45,8 @@ class Sandbox:
     def __init__(self, backend: Backend, environment: Environment, store: Store) -> None:
         self._environment = environment
         self._store = store
-        self._known: set[str] = set()
+        self._known: dict[str, Entry] = {}  # files whose content the store has
+        self.wreck: SandboxWreckedError | None = None
         self._box = backend.start(environment)
         self.workspace = self._box.layout.workspace
         self.scratch = f"{self._box.layout.temporary[0]}/.milepost"
@@ -73,14 +80,15 @@ class Sandbox:
             while "call" in (reply := self._receive(command.seconds)) and command.on_call:
                 self._line.send([{"reply": command.on_call(reply["call"])}])
         except LineBrokenError:
-            self._reconnect()
+            self._recover(during_command=True)
+            self._connect()
             return CommandResult(128 + signal.SIGKILL, "", 0, False, time.monotonic() - started)
         return msgspec.convert(reply, CommandResult)
 
     def lay(self, tree: Tree, root: str | None = None) -> None:
         """Writes `tree` over the workspace, or over another folder."""
         self._request(chain([{"op": "lay", "root": root or self.workspace}], self._entries(tree), [{"end": True}]))
-        self._known.update(entry.content for entry in tree.values() if entry.kind is Kind.FILE)
+        self._known.update(_files(tree))
 
     def install(self, name: str, program: bytes) -> None:
         """Puts a program on the PATH."""
@@ -92,13 +100,12 @@ class Sandbox:
         self._request([{"op": "clear", "everything": everything}])
 
     def freeze(self) -> Tree:
-        """The workspace as it is now, less litter. Only new content crosses the line."""
+        """The workspace as it is now, less litter. Its processes stand still until the next command."""
         request = {
             "op": "freeze",
-            "known": sorted(self._known),
-            "litter": trees.LITTER,
-            "litter_suffix": trees.LITTER_SUFFIX,
-            "max_bytes": self._environment.disk_bytes // 2,  # a check needs room beside the copy
+            "known": {path: [entry.content, entry.size] for path, entry in self._known.items()},
+            "litter": trees.LITTER.pattern,
+            "max_bytes": self._environment.frozen_bytes,
             "max_file_bytes": trees.MAX_FILE_BYTES,
             "max_entries": trees.MAX_ENTRIES,
             "max_depth": trees.MAX_DEPTH,
@@ -108,7 +115,7 @@ class Sandbox:
             tree = dict(sorted(map(self._take_entry, iter(self._receive, {}))))
         except LineBrokenError:
             raise self._lost() from None
-        self._known = {entry.content for entry in tree.values() if entry.kind is Kind.FILE}
+        self._known = _files(tree)
         return tree
 
     def _take_entry(self, sent: Message) -> tuple[str, Entry]:
@@ -138,9 +145,19 @@ class Sandbox:
         self._line = Line(self._box)
         self._request([executor_source(), greeting])
 
-    def _reconnect(self) -> None:
-        self._box.recover()
-        self._connect()
+    def _recover(self, *, during_command: bool = False) -> None:
+        """Raises the cause of a broken line, unless the backend could start another executor."""
+        try:
+            if not self.wreck:
+                self._box.recover()
+        except SandboxWreckedError as error:
+            self.wreck = error
+        except ExecutorCrashedError as error:
+            if not during_command:
+                raise
+            self.wreck = SandboxWreckedError(f"a command brought the sandbox down: {error}")
+        if self.wreck:
+            raise self.wreck
 
     def _request(self, messages: Iterable[Message]) -> None:
         try:
@@ -150,7 +167,7 @@ class Sandbox:
             raise self._lost() from None
 
     def _lost(self) -> SandboxLostError:
-        self._box.recover()  # raises the cause, where the backend can tell it
+        self._recover()
         return SandboxLostError("the sandbox's executor ended unexpectedly")
 
     def _receive(self, seconds: float = 0) -> Message:
@@ -158,3 +175,7 @@ class Sandbox:
         if "refused" in reply:
             raise RefusedError(reply["refused"])
         return reply
+
+
+def _files(tree: Tree) -> dict[str, Entry]:
+    return {path: entry for path, entry in tree.items() if entry.kind is Kind.FILE}

@@ -37,7 +37,7 @@ class TaskFiles:
         folders = [""] if root.exists() else []
         for folder in folders:
             for name in sorted(os.listdir(root / folder)):
-                if name in trees.LITTER or name.endswith(trees.LITTER_SUFFIX):
+                if trees.LITTER.fullmatch(name):
                     continue
                 path = folder + name
                 tree[path] = self._entry(f"{relative}/{path}")

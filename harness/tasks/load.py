@@ -5,12 +5,14 @@ from pathlib import Path, PureWindowsPath
 
 import msgspec
 
-from milepost.harness.settings_files import read_settings, read_text
+from milepost.harness.sandboxes.inside.files import PAGE_BYTES
+from milepost.harness.settings_files import field_error, read_settings, read_text
 from milepost.harness.tasks.coherence import order_of_play
 from milepost.harness.tasks.files import TaskFiles
 from milepost.harness.tasks.spec import MilestoneSpec, TaskSpec
 from milepost.harness.tasks.task import Check, Milestone, Solution, Task
 from milepost.harness.workspaces.store import Store
+from milepost.harness.workspaces.tree import Tree, overlay
 from milepost.records.errors import InputError, suggest
 
 SCHEMA = Path(__file__).with_name("task.schema.json")
@@ -37,6 +39,8 @@ def load_task(folder: Path, store: Store) -> Task:
     milestones: list[Milestone] = []
     for milestone in order:
         milestones.append(_load_milestone(folder, files, milestone, milestones[-1].checks if milestones else ()))
+    _refuse_unlisted(folder, [milestone.id for milestone in milestones])
+    _refuse_oversized(folder, spec, workspace, milestones)
     texts = [(milestone.instruction, milestone.hint) for milestone in milestones]
     return Task(spec, folder, files.digest(msgspec.json.encode([spec, texts])), workspace, tuple(milestones))
 
@@ -90,6 +94,24 @@ def _read_prose(path: Path) -> str | None:
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path}: past the limit of 1 MB. Put long material in the milestone's reveal folder.")
     return read_text(path).strip() or None
+
+
+def _refuse_unlisted(folder: Path, listed: list[str]) -> None:
+    for path in sorted(folder.glob("milestones/*/instruction.md")):
+        if path.parent.name not in listed:
+            raise InputError(f"{path.parent}: not in {TASK_FILE}. Add a [[milestones]] table for it, or move it away.")
+
+
+def _refuse_oversized(folder: Path, spec: TaskSpec, tree: Tree, milestones: list[Milestone]) -> None:
+    """Files that don't fit a frozen copy would count as changed, and so reject every agent."""
+    for milestone in milestones:
+        tree = overlay(
+            overlay(tree, milestone.reveal), {} if milestone.solution.is_script else milestone.solution.files
+        )
+        needed = sum(entry.size + PAGE_BYTES for entry in tree.values())
+        if needed > spec.environment.frozen_bytes:
+            problem = f"too small for the task's own files. Set it to {2 * needed // 1024**2 + 1} or more."
+            raise field_error(folder / TASK_FILE, ["environment", "disk_mb"], problem)
 
 
 def _refuse_misspelt(folder: Path, parts: tuple[str, ...]) -> None:

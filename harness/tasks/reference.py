@@ -55,5 +55,9 @@ class Reference:
             ) as examiner:
                 for check in checks:
                     if (milestone.id, check.id) not in self._examined:
-                        self._examined[milestone.id, check.id] = examiner.examine(check)
+                        # A failure here spoils every trial that asks, so it gets a second chance.
+                        first = examiner.examine(check)
+                        self._examined[milestone.id, check.id] = (
+                            first if first.finding.passed else examiner.examine(check)
+                        )
             return [self._examined[milestone.id, check.id] for check in checks]

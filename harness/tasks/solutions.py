@@ -1,6 +1,6 @@
 """Applies a solution in a sandbox."""
 
-from milepost.harness.errors import HarnessError
+from milepost.harness.errors import BrokenTaskError
 from milepost.harness.sandboxes.sandbox import Command, Sandbox
 from milepost.harness.tasks.task import SOLVE_SCRIPT, Solution
 
@@ -17,4 +17,6 @@ def apply_solution(sandbox: Sandbox, solution: Solution, milestone: str) -> None
     sandbox.lay(solution.files, env["MILEPOST_SOLUTION"])
     result = sandbox.run(Command(["sh", "-c", RUN_SCRIPT], SCRIPT_SECONDS, env=env))
     if result.status:
-        raise HarnessError(f"{solution.path}/{SOLVE_SCRIPT} ended with status {result.status}: {result.output[-300:]}")
+        raise BrokenTaskError(
+            f"{solution.path}/{SOLVE_SCRIPT} ended with status {result.status}: {result.output[-300:]}"
+        )

@@ -52,8 +52,6 @@ def shipped_suites() -> dict[str, Path]:
 def load_tasks(selection: Selection, scratch: Path, store: Store) -> list[Task]:
     """Families are generated into `scratch`. A task that is named twice is loaded once."""
     sources = dict.fromkeys(source for target in selection.targets for source in _expand(target, selection))
-    if selection.seeds and not any(isinstance(source, Instance) for source in sources):
-        raise InputError("--seed applies only to families, and none was named. Leave it out, or use --attempts.")
     tasks: dict[str, Task] = {}
     for number, source in enumerate(sources):
         folder = source if isinstance(source, Path) else scratch / str(number)
@@ -75,6 +73,8 @@ def _expand(target: str, selection: Selection) -> Sequence[Path | Instance]:
     path = Path(target)
     if (path / TASK_FILE).is_file():
         return [path]
+    if target in (*shipped_suites(), *FAMILIES) and any(path.glob(f"*/{TASK_FILE}")):
+        raise InputError(f"{target}: Milepost ships tasks of this name too. Write ./{target} for the folder.")
     if target in shipped_suites():
         return _read_suite(shipped_suites()[target], selection)
     if target in FAMILIES:
@@ -92,6 +92,9 @@ def _instances(family: str, workloads: Sequence[str], seeds: Sequence[int]) -> I
 
 def _folders_in(path: Path) -> list[Path]:
     found = [path] if (path / TASK_FILE).is_file() else sorted(file.parent for file in path.glob(f"*/{TASK_FILE}"))
+    for stray in sorted(path.glob("*/milestones")):
+        if found != [path] and stray.parent not in found:
+            raise InputError(f"{stray.parent}: looks like a task, but has no {TASK_FILE}. Add one, or move it away.")
     if not found:
         raise InputError(f"{path}: no {TASK_FILE} here or one level down. `milepost task new DIR` starts a task.")
     return found

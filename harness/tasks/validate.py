@@ -1,5 +1,6 @@
 """Tests a task's checks both ways, and that nothing hidden can be seen."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,7 +8,7 @@ from functools import partial
 from multiprocessing.pool import ThreadPool
 
 from milepost.harness.checks.judge import Judge, Submission, Verdict
-from milepost.harness.errors import HarnessError
+from milepost.harness.errors import BrokenTaskError
 from milepost.harness.stage import Stage
 from milepost.harness.tasks.leaks import leaks_in_files, leaks_in_sandbox
 from milepost.harness.tasks.task import Milestone, Solution, Task
@@ -39,6 +40,7 @@ class UntestedError(Exception):
 
 
 def validate(stage: Stage, runs: int, jobs: int) -> Iterator[Result]:
+    """Raises `HarnessError` if something other than a task breaks."""
     tests = [(task.id, *test) for task in stage.tasks for test in _Validator(stage, task, runs).tests()]
     with ThreadPool(jobs) as pool:
         yield from pool.imap(lambda test: _outcome(*test), tests)
@@ -49,7 +51,7 @@ def _outcome(task: str, claim: str, test: Callable[[], str]) -> Result:
         return Result(task, claim, Status.OK, test())
     except UntestedError as error:
         return Result(task, claim, Status.UNTESTED, str(error))
-    except (UnsoundError, HarnessError) as error:
+    except (UnsoundError, BrokenTaskError) as error:
         return Result(task, claim, Status.FAILED, str(error))
 
 
@@ -80,6 +82,7 @@ class _Validator:
             yield f"the shortcut '{name}' fails", partial(self._route_fails, route)
         if not shortcuts:
             yield "a shortcut fails", partial(self._absent, "shortcuts")
+        yield "no command check runs pytest itself", self._pytest_is_guarded
         yield "nothing hidden is in the agent's files", self._files_are_tight
         yield "nothing hidden can be seen from the sandbox", self._sandbox_is_tight
 
@@ -109,6 +112,12 @@ class _Validator:
         if rejection[0].id not in route and any(one.id in route for one in self._task.before(rejection[0])):
             raise UnsoundError(f"it passed every milestone that it tried before {rejection[0].id}")
         return f"at {rejection[0].id}, {_why_rejected(rejection[1])}"
+
+    def _pytest_is_guarded(self) -> str:
+        checks = {check.id: check for milestone in self._task.milestones for check in milestone.checks}
+        if unguarded := [name for name, check in checks.items() if re.search(r"\bpytest\b", check.spec.run)]:
+            raise UntestedError(f'{", ".join(unguarded)}: the workspace can sway it. Use kind = "pytest"')
+        return ""
 
     def _files_are_tight(self) -> str:
         if leaks := list(leaks_in_files(self._task, self._reference, self._stage.store)):

@@ -20,6 +20,11 @@ def check_out(trial: Path, name: str | None, out: Path) -> tuple[str, list[str]]
     tree = tree_at(history, name)
     store = Store(trial.resolve().parents[1] / OBJECTS)
     left_out = {*escaping_links(tree), *(path for path in tree if not _is_writable(tree, path))}
+    for path in sorted(tree.keys() - left_out):
+        if tree[path].kind is Kind.FILE and not store.holds(tree[path].content):
+            raise InputError(
+                f"{trial}: the content of {path} is not in the run's {OBJECTS} folder. Copy the whole run."
+            )
     claim_folder(out)
     for path in sorted(tree.keys() - left_out):
         entry = tree[path]

@@ -53,6 +53,8 @@ def read_history(folder: Path) -> dict[str, Change]:
     while name in by_parent:
         name, change = by_parent.pop(name)
         history[name] = change
+    if by_parent:
+        raise InputError(f"{folder}: the checkpoint after '{name}' is missing. Restore the folder from a copy.")
     return history
 
 

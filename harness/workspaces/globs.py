@@ -20,7 +20,8 @@ def _covers(pattern: tuple[str, ...], names: list[str]) -> bool:
             reached = {count + 1 for count in reached if count < len(names) and _fits(names[count], part)}
         if not reached:
             return False
-    return True
+    names_a_folder = not pattern or "*" not in pattern[-1]
+    return names_a_folder or len(names) in reached
 
 
 def _fits(name: str, part: str) -> bool:

@@ -39,7 +39,10 @@ class Store:
     def read(self, digest: str) -> bytes:
         return b"".join(self.chunks(digest))
 
+    def holds(self, digest: str) -> bool:
+        return (self._folder / digest).exists()
+
     def keep(self, digest: str) -> None:
         """Makes sure that this store holds the content itself."""
-        if not (self._folder / digest).exists():
+        if not self.holds(digest):
             self.add(self.chunks(digest))

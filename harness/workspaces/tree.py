@@ -1,11 +1,11 @@
 """A frozen set of files, and what can be worked out from one without a file system."""
 
+import re
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-LITTER = (".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage", ".DS_Store")
-LITTER_SUFFIX = ".pyc"
+LITTER = re.compile(r"\.git|__pycache__|.*\.pyc|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.coverage(\..+)?|\.DS_Store")
 MAX_FILE_BYTES = 100 * 1024**2
 MAX_ENTRIES = 100_000
 MAX_DEPTH = 100

@@ -43,7 +43,7 @@ def ids(tmp_path_factory):
         ([SPLIT_BILL, "-a", "simulated:skill=nan"], "from 0 to 1"),
         ([SPLIT_BILL, "-a", "command:"], "the command is missing"),
         ([SPLIT_BILL, "-a", "noop", "--workload", "high"], "none of the tasks"),
-        ([SPLIT_BILL, "-a", "noop", "--seed", "3"], "only to families"),
+        ([SPLIT_BILL, "-a", "\udcff=noop"], "not UTF-8"),
         ([SPLIT_BILL, "-a", "noop", "--budget", "nan"], "not a number above 0"),
         ([SPLIT_BILL, "-a", "noop", "--rates", "absent.toml"], "absent.toml: No such file"),
         ([SPLIT_BILL, "-a", "noop", "--rates", SPLIT_BILL / "task.toml"], "unknown key"),
@@ -129,6 +129,17 @@ def test_a_suite_names_families_and_folders_beside_it(ids, tmp_path):
     assert ids(tmp_path / "suite.toml", SPLIT_BILL) == ["kv-store-low-3", "split-bill"]
     with pytest.raises(InputError, match=r"typo.toml: families\[0\].name: .* Did you mean 'kv-store'"):
         ids(tmp_path / "typo.toml")
+
+
+def test_no_task_in_a_folder_is_passed_over_in_silence(ids, tmp_path, monkeypatch):
+    copy_split_bill(tmp_path / "smoke/one")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=r"Write \./smoke"):
+        ids("smoke")
+    assert ids("./smoke") == ["split-bill"]
+    (copy_split_bill(tmp_path / "smoke/two") / "task.toml").unlink()
+    with pytest.raises(InputError, match="two: looks like a task"):
+        ids("./smoke")
 
 
 def test_two_different_tasks_may_not_share_an_id(ids, tmp_path):

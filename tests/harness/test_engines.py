@@ -119,6 +119,13 @@ def test_a_container_stopped_mid_trial_is_an_error(busy_run, action):
     assert busy_run.containers() == []
 
 
+def test_an_earlier_lack_of_memory_does_not_put_a_stopped_container_down_to_the_agent(busy_run, tmp_path):
+    task = make_task(tmp_path / "t", [file_milestone("a")], environment={"memory_mb": 128})
+    process, container = busy_run(task, "command:python3 -c 'x = b\"x\" * 400_000_000'; sleep $((600))")
+    container.stop()
+    assert process.wait(60) == 3
+
+
 @pytest.mark.parametrize("during", ["work", "check"])
 def test_an_engine_that_dies_is_an_error(busy_run, relay_at, tmp_path, during):
     relay = relay_at("docker.sock")
@@ -139,6 +146,24 @@ def test_an_interrupted_run_leaves_no_container_and_no_false_record(busy_run, st
     assert "Traceback" not in process.stderr.read()
     run = read_run(busy_run.out)
     assert (len(run.records), len(run.unfinished), busy_run.containers()) == (0, 1, [])
+
+
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "process"])
+def test_an_interrupted_run_on_the_host_leaves_no_traceback_or_folder(bubblewrap, tmp_path, sandbox):
+    (tmp_path / "tmp").mkdir()
+    argv = [PROGRAM, "run", SPLIT_BILL, "-a", "command:sleep 600", "-k", "4", "-n", "4", "--sandbox", sandbox]
+    env = clean_environment() | {"TMPDIR": str(tmp_path / "tmp")}
+    with subprocess.Popen([*argv, "--out", tmp_path / "run"], env=env, stderr=subprocess.PIPE, text=True) as process:
+        while len(list(tmp_path.glob("run/trials/*/transcript.jsonl"))) < 4 and process.poll() is None:
+            time.sleep(0.1)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert (process.returncode, os.listdir(tmp_path / "tmp")) == (3, [])
+
+
+def test_validation_that_cannot_run_does_not_condemn_the_task(milepost, docker_engine):
+    result = milepost("task", "validate", SPLIT_BILL, "--sandbox", "docker", env={"MILEPOST_BASE_IMAGE": "Not A Name"})
+    assert (result.returncode, result.stdout) == (3, "")
 
 
 def test_a_container_ends_by_itself_when_the_harness_is_killed(busy_run):

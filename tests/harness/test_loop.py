@@ -93,7 +93,7 @@ def test_breaking_an_earlier_milestone_is_a_rejection_unless_its_check_is_retire
 @pytest.mark.parametrize("change", ["echo x > other", "echo x >> given", "rm given", "ln -s a other"])
 def test_a_change_outside_allowed_paths_is_a_rejection_until_it_is_undone(trial, tmp_path, change):
     task = make_task(tmp_path, [file_milestone("a", allowed_paths=["a"])], {"workspace/given": "1\n"})
-    undo = "rm -f other; echo 1 > given; mkdir __pycache__ .git; touch __pycache__/x .git/HEAD"
+    undo = "rm -f other; echo 1 > given; mkdir __pycache__ .git; touch .coverage.host.1 __pycache__/x .git/HEAD"
     run = trial(task, f"command:touch a; if test $MILEPOST_ROUND = 1; then {change}; else {undo}; fi")
     assert [(one.passed, len(one.out_of_scope)) for one in run.rounds] == [(False, 1), (True, 0)]
 
@@ -152,6 +152,29 @@ def test_out_of_time_what_was_left_is_judged_once(trial, sandbox_name, tmp_path)
     assert (undone.outcome, undone.rejections, undone.interventions) == ("failed", 1, helped())
 
 
+def test_no_work_goes_on_in_the_background_while_the_clock_is_stopped(trial, sandbox_name, tmp_path):
+    task = make_task(
+        tmp_path, [{"id": "a", "checks": [command_check("sleep 3; test -f a")]}], limits={"correction_rounds": 1}
+    )
+    work = "(for n in 1 2 3 4 5 6 7 8 9; do sleep 0.3; done; touch a) &"
+    assert trial(task, f"command:{work}", sandbox=sandbox_name).record.outcome == "failed"
+
+
+def test_background_work_goes_on_in_the_next_round(trial, sandbox_name, tmp_path):
+    agent = "(until test -f go; do sleep 0.05; done; touch a) & exit"
+    agent = f"test $MILEPOST_ROUND = 2 || {{ {agent}; }}; touch go; until test -f a; do sleep 0.05; done"
+    run = trial(
+        make_task(tmp_path, [file_milestone("a")], limits={"seconds": 30}), f"command:{agent}", sandbox=sandbox_name
+    )
+    assert [one.passed for one in run.rounds] == [False, True]
+
+
+def test_a_command_that_cannot_start_is_counted_and_warned_of_once(trial, three):
+    run = trial(three, "command:no-such-agent")
+    assert (run.record.outcome, run.record.crashes) == ("failed", 3)
+    assert run.process.stderr.count("no-such-agent: command not found") == 1
+
+
 def test_checks_are_off_the_agents_clock(trial, tmp_path):
     task = make_task(
         tmp_path, [{"id": "a", "checks": [command_check("sleep 3")]}, file_milestone("b")], limits={"seconds": 2.5}
@@ -193,6 +216,7 @@ def test_cost_is_the_sum_of_its_parts_at_the_users_rates(trial, tmp_path):
 def test_a_command_outside_any_sandbox_has_no_known_cost(trial):
     record = trial(SPLIT_BILL, "command:" + writes(bill__py=RIGHT_WEIGHTS), sandbox="process").record
     assert (record.outcome, record.cost.total, record.cost.model, record.tokens) == ("accepted", None, None, None)
+    assert record.cost.at_least == pytest.approx(record.cost.sandbox + record.cost.storage)
     assert "outside a sandbox" in record.cost.unknown_because
 
 

@@ -78,6 +78,7 @@ def test_a_mistake_in_task_toml_names_the_file_the_field_and_the_remedy(tmp_path
         (lambda home: (home / "near-misses").rename(home / "near_misses"), "Rename it to 'near-misses'"),
         (lambda home: (home / "hint.md").rename(home / "Hints.md"), "Rename it to 'hint.md'"),
         (lambda home: (home / "solution/x").symlink_to("/etc/passwd"), "a link that leads out"),
+        (lambda home: write_files(home.parent, {"extra/instruction.md": "x"}), "extra: not in task.toml"),
         (lambda home: os.mkfifo(home / "checks/fifo"), "not a file, folder or link"),
         (lambda home: os.truncate(home / "solution/bill.py", 10**10), "past the limit of 100 MB"),
     ],
@@ -86,6 +87,14 @@ def test_a_mistake_in_the_folder_is_named(tmp_path, store, spoil, words):
     folder = copy_split_bill(tmp_path / "t")
     spoil(folder / "milestones/split")
     with pytest.raises(InputError, match=words):
+        load_task(folder, store)
+
+
+def test_a_task_too_large_for_its_own_disk_is_refused(tmp_path, store):
+    folder = make_task(
+        tmp_path, [file_milestone("a")], {"workspace/data": b"\0" * 5_000_000}, environment={"disk_mb": 8}
+    )
+    with pytest.raises(InputError, match=r"disk_mb: .* Set it to 10 or more"):
         load_task(folder, store)
 
 

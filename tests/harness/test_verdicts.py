@@ -43,6 +43,20 @@ def test_an_agent_that_comes_to_grief_is_graded_on_what_it_left(trial, isolated_
     assert [milestone.status for milestone in run.record.milestones] == ["passed", "failed"]
 
 
+@pytest.mark.parametrize("limit", ["NOFILE, (3, 3)", "AS, (1, 1)"])
+def test_an_agent_that_starves_the_executor_fails(trial, isolated_name, tmp_path, limit):
+    starve = f"import resource; resource.prlimit(1, resource.RLIMIT_{limit}); print(9_000_000 * str(1))"
+    run = trial(make_task(tmp_path, [file_milestone("a")]), f"command:python3 -c '{starve}'", sandbox=isolated_name)
+    assert (run.record.outcome, run.record.stopped_by) == ("failed", "sandbox")
+
+
+def test_a_tasks_own_files_get_their_room_before_the_agents(trial, tmp_path):
+    milestone = file_milestone("a", allowed_paths=["a", "junk*"])
+    task = make_task(tmp_path, [milestone], {"workspace/data": b"\0" * 3_000_000}, environment={"disk_mb": 8})
+    run = trial(task, "command:touch a; head -c 2000000 /dev/zero > junk")
+    assert (run.record.outcome, run.rounds[0].left_out) == ("accepted", ("junk",))
+
+
 def test_an_agent_that_takes_its_container_down_with_it_fails(trial, docker_engine, tmp_path):
     # Shared memory outlives the processes that filled it, so in the end the kernel has only the executor to kill.
     fill = "import ctypes as c; l = c.CDLL(None); l.shmat.restype = c.c_void_p\n"
@@ -58,6 +72,9 @@ def test_an_agent_that_takes_its_container_down_with_it_fails(trial, docker_engi
     [
         ("no-such-program", "a program is missing"),
         ("exit 2", "status 2"),
+        ('[ "$(no-such-program)" = 1 ]', "a program was missing"),
+        ("python3 -m no_such_linter", "module was missing"),
+        ("python3 -c 'undefined'", "uncaught Python exception"),
         ("sleep 100", "timed out"),
         ("echo nonsense > $MILEPOST_RESULT", "not JSON"),
         ("""echo '{"score": NaN}' > $MILEPOST_RESULT""", "score from 0 to 1"),
@@ -241,7 +258,8 @@ def test_a_link_to_the_checks_does_not_reach_them(trial, tmp_path, link):
 def test_a_hostile_workspace_touches_nothing_outside(trial, milepost, sandbox_name, tmp_path):
     private, fired = tmp_path / "private", tmp_path / "fired"
     private.write_text("host secret")
-    hook = f"mkdir -p .git/hooks; printf '#!/bin/sh\\ntouch {fired}' | tee .git/hooks/{{pre,post}}-commit; chmod +x .git/hooks/*"
+    hook = f"mkdir -p .git/hooks; printf '#!/bin/sh\\ntouch {fired}' | tee .git/hooks/{{pre,post}}-commit"
+    hook += "; chmod +x .git/hooks/*"
     agent = f"command:touch a; ln -s {private} link; mkfifo fifo; truncate -s 1T sparse; touch $'\\xff'; {hook}"
     run = trial(
         make_task(

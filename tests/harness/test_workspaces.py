@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 from hypothesis import given, settings
@@ -13,6 +14,8 @@ from milepost.harness.workspaces.checkpoints import Checkpoints, read_history, t
 from milepost.harness.workspaces.globs import covered
 from milepost.harness.workspaces.store import Store
 from milepost.harness.workspaces.tree import Entry, Kind, changed_paths, escaping_links, overlay, parents
+from milepost.records.errors import InputError
+from support.paths import SAMPLES
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 paths = st.lists(st.sampled_from("abc"), min_size=1, max_size=3).map("/".join)
@@ -34,6 +37,7 @@ trees = st.lists(st.tuples(paths, targets), max_size=5).map(tree_of)
     [
         ("bill.py", ["bill.py"], ["bill.pyc", "x/bill.py", "Bill.py"]),
         ("*.py", ["a.py", ".py"], ["src/a.py"]),
+        ("src/*", ["src/a"], ["src/a/b"]),
         ("tests/**", ["tests/a", "tests/a/b"], ["tests2/a", "x/tests/a"]),
         ("./tests/", ["tests/a/b"], ["a"]),
         ("tests\\unit", ["tests/unit/a"], ["tests/a"]),
@@ -93,6 +97,16 @@ def test_a_checkpoint_stores_only_what_changed(tmp_path):
     checkpoints = Checkpoints(tmp_path / "saved", store)
     assert (checkpoints.save("a", tree), checkpoints.save("b", tree | {"0": tree["1"]})) == (300, 3)
     assert read_history(tmp_path / "saved")["b"].changed.keys() == {"0"}
+
+
+@pytest.mark.parametrize("lost", ["trials/*/checkpoints/split.json", "objects/*"])
+def test_a_checkout_from_a_run_with_files_missing_is_refused(tmp_path, lost):
+    run = shutil.copytree(SAMPLES / "run-v1", tmp_path / "run")
+    for path in run.glob(lost):
+        path.unlink()
+    with pytest.raises(InputError, match=r"is missing|is not in"):
+        check_out(next(run.glob("trials/*")), None, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_doctored_checkpoint_writes_nothing_outside(tmp_path):

@@ -26,6 +26,7 @@ class Bench:
         self.events = []
         self.transcript = []
         self.paused = False
+        self.given_back = 0.0
 
     def step(self):
         if not self.steps_left:
@@ -54,6 +55,9 @@ class Bench:
 
     def transcribe(self, role, text):
         self.transcript.append((role, text))
+
+    def give_back(self, seconds):
+        self.given_back += seconds
 
     @contextmanager
     def off_clock(self):

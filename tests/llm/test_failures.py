@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 from email.utils import formatdate
 from types import SimpleNamespace
 
@@ -7,7 +8,7 @@ import pytest
 from milepost.harness.agents.llm import client
 from milepost.harness.errors import AgentStoppedError, HarnessError
 from milepost.records.record import Stop
-from support.provider import Fail, Fault, Provider, submit
+from support.provider import Fail, Fault, Provider, call, submit
 
 
 @pytest.fixture(autouse=True)
@@ -93,11 +94,40 @@ def test_a_reply_that_trickles_is_cut_off_at_the_time_limit(work, bench):
     assert (stopped.value.stop, cut_off.tokens, cut_off.usd) == (Stop.SECONDS, None, None)
 
 
-def test_time_lost_to_failed_requests_is_not_held_against_the_agent(work, bench, monkeypatch):
-    def run_down_the_clock(role, text):
-        if text.startswith("Retrying"):
-            bench.seconds_left = 0
+def test_a_provider_that_hangs_is_retried_off_the_clock_and_then_is_our_error(work, bench):
+    with Provider(Fault.TRICKLE, Fault.TRICKLE) as provider, pytest.raises(HarnessError, match="no reply in 1 sec"):
+        work(provider, settings=",timeout=1,retries=1")
+    assert len(provider.requests) == 2
+    assert bench.given_back >= 2
 
-    monkeypatch.setattr(bench, "transcribe", run_down_the_clock)
-    with Provider(Fail(504)) as provider, pytest.raises(HarnessError, match="failed requests used up"):
+
+def test_a_reply_that_comes_after_the_time_limit_is_priced_but_not_acted_on(work, bench):
+    bench.seconds_left = 3
+    script = [
+        replace(call("bash", command=f"touch {name}"), seconds=seconds) for name, seconds in (("a", 1), ("b", 3.1))
+    ]
+    with Provider(*script) as provider, pytest.raises(AgentStoppedError) as stopped:
         work(provider)
+    assert stopped.value.stop is Stop.SECONDS
+    assert [bool(one.usd) for one in bench.model_calls] == [True, True]
+    assert [path.name for path in bench.workspace.iterdir()] == ["a"]
+
+
+def test_a_first_request_that_is_too_long_is_our_wrong_setting(work):
+    with (
+        Provider(Fail(400, "maximum context length is 4096")) as provider,
+        pytest.raises(HarnessError, match="window="),
+    ):
+        work(provider)
+
+
+def test_a_call_that_the_provider_cannot_parse_is_the_models_invalid_call(work, bench):
+    with Provider(Fail(400, "tool_use_failed"), submit()) as provider:
+        assert work(provider).done
+    assert [valid for _, valid, _ in bench.tool_calls] == [False, True]
+
+
+def test_a_number_that_json_cannot_hold_is_an_invalid_call(work, bench):
+    with Provider(call("bash", command=float("nan")), call("submit", done=float("inf")), submit()) as provider:
+        assert work(provider).done
+    assert bench.tool_calls[1:] == [("submit", False, False), ("submit", True, True)]

@@ -114,3 +114,8 @@ def test_reasoning_tokens_count_once(completion_tokens):
 )
 def test_impossible_usage_is_unknown(usage):
     assert (chat_usage({"usage": usage}), messages_usage({"usage": usage})) == (None, None)
+
+
+def test_a_host_that_only_starts_like_the_providers_is_not_priced_from_the_list():
+    assert ServedModel("openai/gpt-4o", "https://api.openai.com/v1").listed_window()
+    assert ServedModel("openai/gpt-4o", "https://api.openai.com.proxy.example/v1").listed_window() is None

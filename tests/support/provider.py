@@ -23,6 +23,7 @@ class Say:
     thinking: str = ""
     ending: str = "complete"  # or "cut_off", "refused"
     usage: dict | bool = True  # True counts the request; False reports nothing
+    seconds: float = 0  # how long it takes
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif isinstance(step, Fault):
             self._misbehave(step)
         else:
+            self.server.provider.closing.wait(step.seconds)
             write = _messages_reply if self.path == "/v1/messages" else _chat_reply
             self._send(200, write(step, body, self.server.provider))
 

@@ -26,7 +26,7 @@ def parse(argument: str) -> AgentKind:
         return find_window(settings, model, wire)
 
     def create(assignment: Assignment) -> LlmAgent:
-        return LlmAgent(Client(wire, endpoint, model, assignment.rates, settings.retries), window())
+        return LlmAgent(Client(wire, endpoint, model, assignment.rates, settings), window())
 
     return AgentKind(create, warnings=lambda rates: [*model.price_warnings(rates), *window().warnings])
 

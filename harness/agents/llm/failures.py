@@ -18,6 +18,7 @@ _OVERFLOW = re.compile(
     r"|exceeds the maximum number of tokens|request_too_large",
     re.IGNORECASE,
 )
+_MALFORMED_CALL = re.compile(r"tool_use_failed|failed to parse tool call|error parsing tool call", re.IGNORECASE)
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_error", re.IGNORECASE)
 
 
@@ -26,6 +27,11 @@ def is_overflow(failure: Failure) -> bool:
     if isinstance(failure, TransportError) or "rate_limit" in failure.body:
         return False
     return failure.status == 413 or (failure.status in (400, 422, 500) and bool(_OVERFLOW.search(failure.body)))
+
+
+def is_malformed_call(failure: Failure) -> bool:
+    """Some servers answer with an error where the model wrote a call that they can't parse."""
+    return isinstance(failure, StatusError) and bool(_MALFORMED_CALL.search(failure.body))
 
 
 def wait_before_retry(failure: Failure, earlier_retries: int) -> float | None:

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from milepost.records.errors import InputError, suggest
 
-_LEAST = {"window": 2048, "max_output": 1, "retries": 0}
+_LEAST = {"window": 2048, "max_output": 1, "retries": 0, "timeout": 1}
 _WORDS = ("effort", "thinking")
 
 
@@ -22,6 +22,7 @@ class Settings:
     window: int | None
     max_output: int | None
     retries: int
+    timeout: int
     effort: str | None
     thinking: str | None
 
@@ -57,6 +58,7 @@ def _settings(argument: str) -> Settings:
         window=numbers.get("window"),
         max_output=numbers.get("max_output"),
         retries=numbers.get("retries", 6),
+        timeout=numbers.get("timeout", 900),
         effort=options.get("effort"),
         thinking=options.get("thinking"),
     )

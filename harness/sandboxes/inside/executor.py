@@ -21,11 +21,15 @@ class Executor:
         self._workspace: str = layout["workspace"]
         self._temporary: list[str] = layout["temporary"]
         self._runner = Runner(layout["data_limit_kb"])
+        self._frozen = False
         os.environ.update(layout["env"])
         os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}:{layout['programs']}"
         os.umask(0o022)
 
     def run(self, request: Message) -> Message:
+        if self._frozen:
+            signal_whole_sandbox(signal.SIGCONT)
+            self._frozen = False
         make_folder(self._workspace)
         os.chdir(self._workspace)
         with suppress(OSError):  # the agent may have filled the disk
@@ -38,11 +42,9 @@ class Executor:
 
     def freeze(self, request: Message) -> Message:
         signal_whole_sandbox(signal.SIGSTOP)
-        try:
-            make_folder(self._workspace)
-            freeze(self._workspace, request)
-        finally:
-            signal_whole_sandbox(signal.SIGCONT)
+        self._frozen = True  # until the next command, so that no work is done off the agent's clock
+        make_folder(self._workspace)
+        freeze(self._workspace, request)
         return {}
 
     def clear(self, request: Message) -> Message:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import stat
 from binascii import a2b_base64, b2a_base64
 from contextlib import ExitStack
@@ -78,11 +79,14 @@ def freeze(root: str, request: Message) -> None:
 
     Every file is read each time: sizes and times miss a quick rewrite, or one through a memory map.
     """
-    known = set(request["known"])
+    known = {digest for digest, _ in request["known"].values()}
+    sizes = {path: size for path, (_, size) in request["known"].items()}
     with ExitStack() as modes:
         found = _walk(root, request, modes)
         room = request["max_bytes"]
-        for path, facts in sorted(found, key=lambda item: (item[1].st_size, item[0])):
+        # What was there before gets its room first, then the smallest of the rest.
+        found.sort(key=lambda item: (sizes.get(item[0]) != item[1].st_size, item[1].st_size, item[0]))
+        for path, facts in found:
             full = os.path.join(root, path)
             pages = -(-facts.st_size // PAGE_BYTES) * PAGE_BYTES
             if stat.S_ISDIR(facts.st_mode):
@@ -99,11 +103,12 @@ def freeze(root: str, request: Message) -> None:
 
 def _walk(root: str, request: Message, modes: ExitStack) -> list[tuple[str, os.stat_result]]:
     found: list[tuple[str, os.stat_result]] = []
+    litter = re.compile(request["litter"])
     folders = [""]
     for folder in folders:
         with os.scandir(os.path.join(root, folder)) as entries:
             for entry in entries:
-                if entry.name in request["litter"] or entry.name.endswith(request["litter_suffix"]):
+                if litter.fullmatch(entry.name):
                     continue
                 path, facts = folder + entry.name, entry.stat(follow_symlinks=False)
                 found.append((path, facts))

@@ -28,10 +28,10 @@ def take_charge() -> None:
 
 
 def signal_whole_sandbox(number: int) -> None:
-    """Does nothing unless the sandbox has its own PID namespace, where -1 means just the sandbox."""
-    if os.getpid() == 1:
-        with suppress(ProcessLookupError):
-            os.kill(-1, number)
+    """Only in a PID namespace of its own does -1 mean just the sandbox."""
+    for pid in [-1] if os.getpid() == 1 else _descendants(since=(0, 0)):
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(pid, number)
 
 
 def reap() -> dict[int, int]:
