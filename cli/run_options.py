@@ -66,7 +66,8 @@ def selection(targets: Sequence[str], workloads: Sequence[str], seeds: Sequence[
 @contextmanager
 def interruptible(message: str) -> Iterator[None]:
     """Ctrl-C and SIGTERM unwind, so that sandboxes are ended, and exit 3."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # a shell starts background jobs with SIGINT ignored
+        signal.signal(number, signal.default_int_handler)
     try:
         yield
     except KeyboardInterrupt:
