@@ -4,7 +4,8 @@ import json
 import math
 import tomllib
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,8 @@ def read_settings(path: Path, schema: Path) -> dict[str, Any]:
         raise InputError(f"{path}: a value is nested too deeply or has too many digits. Simplify it.") from None
     for place, problem in _unusable_values(data, ()):
         raise field_error(path, place, problem)
+    for error in list(_validator(schema).iter_errors(data)):
+        _mend_letter_case(data, error)
     # A misspelt key also shows up as a missing one, and the misspelling says more.
     errors = sorted(_validator(schema).iter_errors(data), key=lambda error: error.validator != "additionalProperties")
     if errors:
@@ -59,6 +62,14 @@ def field_error(path: Path, place: Place, problem: str) -> InputError:
 @cache
 def _validator(schema: Path) -> Draft202012Validator:
     return Draft202012Validator(json.loads(schema.read_bytes()))
+
+
+def _mend_letter_case(data: Any, error: ValidationError) -> None:
+    """Every choice in the schemas is in lower case, so `Low` can only mean `low`."""
+    choices: Any = error.validator_value
+    if error.validator == "enum" and (lowered := str(error.instance).lower()) in choices:
+        *tables, key = error.absolute_path
+        reduce(getitem, tables, data)[key] = lowered
 
 
 def _unusable_values(value: object, place: tuple[str | int, ...]) -> Iterator[tuple[Place, str]]:

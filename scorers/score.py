@@ -39,6 +39,11 @@ def _figures(metric: Metric, grouping: Grouping, unpriced: dict[int, str]) -> li
 
 
 def _unpriced(grouping: Grouping) -> dict[int, str]:
-    """For each group with an unknown cost, the first reason that its records give."""
-    reasons = grouping.table["cost_unknown_because"].groupby(grouping.of_trial).first().dropna()
-    return dict(zip(reasons.index.tolist(), reasons.tolist(), strict=True))
+    """For each group with an unknown cost, the first reason that its records give, and what is known all the same."""
+    table = grouping.table
+    reasons = table["cost_unknown_because"].groupby(grouping.of_trial).first().dropna()
+    known = table["cost"].fillna(table["cost_at_least"]).groupby(grouping.of_trial).sum()
+    return {
+        group: reason + f"; the known part of the total is ${known[group]:,.2f}" * bool(known[group] >= 0.01)
+        for group, reason in zip(reasons.index.tolist(), reasons.tolist(), strict=True)
+    }

@@ -46,6 +46,7 @@ _NUMBERS: dict[str, Reader] = {
     "steps": attrgetter("step_limit"),
     "seconds_limit": attrgetter("seconds_limit"),
     "cost": attrgetter("cost.total"),
+    "cost_at_least": attrgetter("cost.at_least"),
     "people_assumed": attrgetter("cost.people_assumed"),
     "budget": _optional("budget", "usd"),
 }

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from typing import TypeVar
+from unicodedata import normalize
 
 from milepost.harness.supervisors.protocol import Answer, Approval
 from milepost.harness.tasks.spec import AnswerRule, Rule
@@ -48,4 +49,4 @@ def _needle(phrase: str) -> str:
 
 
 def _spaced_words(text: str) -> str:
-    return " " + " ".join(re.findall(r"[^\W_]+", text.casefold())) + " "
+    return " " + " ".join(re.findall(r"[^\W_]+", normalize("NFKC", text).casefold())) + " "

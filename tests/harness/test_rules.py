@@ -10,7 +10,7 @@ from support.runs import file_milestone, make_task
 ANSWERS = [
     {"match": [["tax", "sales duty"]], "reply": "general"},
     {"match": [["tax"], ["round*"]], "reply": "rounding"},
-    {"match": [["colour"]], "reply": "see the README", "needed": False},
+    {"match": [["colour", "café"]], "reply": "see the README", "needed": False},
     {"match": [["refund"]], "reply": "later", "milestone": "b"},
 ]
 
@@ -29,6 +29,7 @@ def task(tmp_path):
         ("what of `sales_duty`?", "general", True),
         ("How is tax rounded?", "rounding", True),
         ("Which colour?", "see the README", False),
+        ("Which cafe\u0301?", "see the README", False),
         ("Which syntax, and do taxis count?", NEUTRAL_REPLY, False),
         ("", NEUTRAL_REPLY, False),
     ],

@@ -40,6 +40,7 @@ def as_windows_saves_it(folder):
         ('id = "split-bill"', "", "id: missing"),
         ("schema_version = 1", "schema_version = 2", "needs an upgrade"),
         ("steps = 100", 'steps = "100"', "limits.steps: must be a whole number"),
+        ("schema_version = 1", 'schema_version = "1"', "schema_version: must be a whole number"),
         ("steps = 100", "steps = 0", "limits.steps: 0 is less than the minimum"),
         ("usd = 0.25", "usd = nan", "budget.usd: nan is not allowed"),
         ("usd = 0.25", "usd = 0,25", "line 7"),
@@ -88,6 +89,12 @@ def test_a_mistake_in_the_folder_is_named(tmp_path, store, spoil, words):
     spoil(folder / "milestones/split")
     with pytest.raises(InputError, match=words):
         load_task(folder, store)
+
+
+def test_a_choice_may_be_in_any_letter_case(tmp_path, store):
+    settings = copy_split_bill(tmp_path / "t") / "task.toml"
+    settings.write_text(settings.read_text().replace('"low"', '"LOW"').replace('"pytest"', '"Pytest"'))
+    assert load_task(settings.parent, store).digest == load_task(SPLIT_BILL, store).digest
 
 
 def test_a_task_too_large_for_its_own_disk_is_refused(tmp_path, store):

@@ -37,10 +37,10 @@ def test_a_pass_bears_the_cost_of_errors_failures_and_repaired_trials():
 
 
 def test_one_unknown_price_voids_the_totals_and_says_why():
-    [group] = groups_of([costing(1, "a"), costing(Cost(unknown_because="no price for x/y"), "b")])
+    [group] = groups_of([costing(1, "a"), costing(Cost(at_least=2.5, unknown_because="no price for x/y"), "b")])
     for key in ("total_cost", "cost_per_pass", "cost_per_accepted", "cost_per_trial"):
         assert (group.metrics[key].value, group.metrics[key].unknown_trials) == (None, 1)
-        assert "no price for x/y" in group.metrics[key].reason
+        assert "no price for x/y; the known part of the total is $3.50" in group.metrics[key].reason
 
 
 @pytest.mark.parametrize(("key", "expected"), [("cost_variance", 0.5), ("overrun_rate", 1)])
