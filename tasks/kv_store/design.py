@@ -23,16 +23,17 @@ class Recipe:
 
 
 _CORE = ("log", "batches", "expiry", "compaction")
-_HIGH = (*_CORE, "snapshots", "indexes", "full-disk", "format-upgrade")
+_HIGH = (*_CORE, "snapshots", "indexes", "full-disk", "format-upgrade", "cold-start", "followers")
 _FAULTS = ("read-only", "clock-rollback", "bad-input")
-_EXTRAS = ("scans", "counters", "rename", "prefix-delete", "versions", "restore", "unique-indexes")
+_DEEP_EXTRAS = ("versions", "restore", "unique-indexes")
+_EXTRAS = ("scans", "counters", "rename", "prefix-delete", *_DEEP_EXTRAS)
 
 # data/alternative/ must implement all that low and medium can have.
 RECIPES = {
     Workload.LOW: Recipe(("log", "expiry"), ("batches", "counters", "rename"), picks=1),
     Workload.MEDIUM: Recipe(_CORE, ("snapshots", "full-disk", "counters", "rename"), picks=1),
-    Workload.HIGH: Recipe(_HIGH, (*_FAULTS, *_EXTRAS), picks=2),
-    Workload.EXTREME: Recipe((*_HIGH, *_FAULTS, "auto-compaction"), _EXTRAS, picks=4),
+    Workload.HIGH: Recipe(_HIGH, ("read-only", "clock-rollback", *_DEEP_EXTRAS), picks=1),
+    Workload.EXTREME: Recipe((*_HIGH, *_FAULTS, "auto-compaction"), _EXTRAS, picks=3),
 }
 
 

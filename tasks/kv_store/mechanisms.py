@@ -143,4 +143,19 @@ LIBRARY = (
         needs=("compaction",),
         layer="performance",
     ),
+    Mechanism(
+        "cold-start",
+        stage=5,
+        requirement="A store that is too large to load starts within the budget, and its first answers are right.",
+        needs=("batches", "expiry", "compaction", "snapshots", "indexes", "full-disk", "format-upgrade"),
+        layer="performance",
+    ),
+    Mechanism(
+        "followers",
+        stage=6,
+        requirement="A follower sees every change that the writer has made, and makes none itself.",
+        rules=("follower_raises_permission_error",),
+        needs=("cold-start",),
+        concern="data-consistency",
+    ),
 )

@@ -5,7 +5,7 @@ import tomllib
 from milepost.tasks.kit.check_programs import check_command
 from milepost.tasks.kit.task_file import Allowance, Answer, Check, Milestone, TaskFile
 from milepost.tasks.kv_store import checks
-from milepost.tasks.kv_store.checks.plan import COST_BUDGET, COVERAGE_PERCENT
+from milepost.tasks.kv_store.checks.plan import COST_BUDGET, COVERAGE_PERCENT, START_BUDGET
 from milepost.tasks.kv_store.design import Design
 from milepost.tasks.kv_store.mechanisms import LIBRARY
 from milepost.tasks.kv_store.sources import Sources
@@ -33,6 +33,14 @@ IO_COST = Check(
     requirement=f"99% of the calls under the I/O budget cost at most {COST_BUDGET}, however much is stored.",
     layer="performance",
     concern="function",
+)
+START_COST = Check(
+    name="start-cost",
+    run=check_command(f"{checks.__name__}.start_cost"),
+    requirement=f"Opening and the first calls cost at most {START_BUDGET}, whatever the store's size and history.",
+    layer="performance",
+    concern="function",
+    seconds=600,
 )
 COVERAGE = Check(
     name="coverage",
@@ -80,6 +88,8 @@ def _checks(design: Design, number: int) -> tuple[Check, ...]:
     found = [own, POWER_CUTS, _old_files(earlier)] if earlier else [REQUESTS, POWER_CUTS]
     if design.has_cost_budget:
         found.append(IO_COST)
+    if "cold-start" in (*earlier, mechanism.id):
+        found.append(START_COST)
     if design.asks_for_coverage(number):
         found.append(COVERAGE)
     return tuple(found)

@@ -8,6 +8,6 @@ from milepost.tasks.kv_store.checks.remote import Remote
 
 def check() -> Figures:
     plan = Plan.load()
-    with Remote(plan.package) as remote:
+    with Remote(plan.package, with_second="followers" in plan.built) as remote:
         run_drills(remote, [plan])
     return {}

@@ -9,6 +9,8 @@ from milepost.tasks.kv_store.checks.plan import COST_PER_DISK_CALL
 # What a power cut does to a file's unsynced changes.
 LOST, KEPT, TORN, ZEROED, SCRAMBLED = FATES = ("lost", "kept", "torn", "zeroed", "scrambled")
 
+CHANGES = {"append", "truncate", "rename", "remove", "sync", "sync_directory"}
+
 
 class File:
     def __init__(self, synced: bytes = b"", unsynced: tuple[bytes | int, ...] = (), data: bytes | None = None) -> None:

@@ -6,9 +6,12 @@ the mechanisms that it names.
 
 from collections.abc import Callable
 
-from milepost.tasks.kv_store.checks.plan import KEY_LIMIT, UNATTENDED_SLACK, VALUE_LIMIT, Plan
+from milepost.tasks.kv_store.checks.follower import Follower
+from milepost.tasks.kv_store.checks.model import Call
+from milepost.tasks.kv_store.checks.plan import COST_VALUE_BYTES, KEY_LIMIT, UNATTENDED_SLACK, VALUE_LIMIT, Plan
 from milepost.tasks.kv_store.checks.remote import Remote
 from milepost.tasks.kv_store.checks.session import Session
+from milepost.tasks.kv_store.checks.starts import OVERFULL_KEYS, fill, require_quick_gets, start
 from milepost.tasks.kv_store.checks.traffic import Traffic, compressible, tour, word
 
 Drill = Callable[[Session, str, str, str], None]  # given a new store and three fresh keys in ascending order
@@ -423,3 +426,81 @@ def unattended_on_a_full_disk(store: Session, a: str, b: str, c: str) -> None:
         store.call("put", (a, b, c)[number % 3], noise(store, 5000))
         store.call("get", (a, b, c)[number % 3])
     store.disk.capacity = None
+
+
+@drill("a store that is too large to load", "cold-start")
+def too_large_to_load(store: Session, a: str, b: str, c: str) -> None:
+    require_quick_gets(store, fill(store, OVERFULL_KEYS, COST_VALUE_BYTES))
+
+
+@drill("the first calls after a start", "cold-start")
+def first_calls(store: Session, a: str, b: str, c: str) -> None:
+    """An audit begins with `keys`, after which a store may have loaded everything."""
+    fill(store, 12, COST_VALUE_BYTES)
+    store.call("create_index", a, 0)
+    store.call("apply", [("put", a, b"red"), ("put", b, b"red", 500), ("put", c, b"blue")])
+    store.call("snapshot", a)
+    store.call("compact")
+    store.call("put", a, b"Teal")
+    store.call("snapshot", b)
+    store.call("delete", c)
+    for milliseconds in (0, 501):
+        store.wait(milliseconds)
+        for view in ({}, {"at": a}, {"at": b}):
+            for term in (b"Teal", b"red", b"blue"):
+                start(store, [("find", (a, term), view)])
+            start(store, [("get", (key,), view) for key in (c, b, a)])
+    traffic = Traffic(store)
+    for number in range(12):
+        start(store, [("compact", (), {})] if number % 4 == 3 else [])
+        traffic.run(3)
+
+
+@drill("followers", "followers")
+def followers(store: Session, a: str, b: str, c: str) -> None:
+    follower = Follower(store)
+    follower.session.audit()
+    store.call("put", b, noise(store), ttl=100)
+    follower.session.call("ttl", b)
+    store.wait(101)
+    follower.session.call("get", b)
+    for number in range(6):  # The files may come out with the same names and sizes each time.
+        store.open()
+        store.call("put", a, b"%d" % number)
+        for _ in range(1 + number // 3):
+            store.call("compact")
+        follower.session.call("get", a)
+    store.call("create_index", a, 0)
+    follower.session.call("find", a, b"5")
+    store.call("snapshot", a)
+    follower.session.call("snapshots")
+    changes: dict[str, list[Call]] = {
+        "log": [("put", (c, b"6"), {}), ("delete", (a,), {})],
+        "batches": [("apply", ([("put", c, b"6")],), {})],
+        "snapshots": [("snapshot", (b,), {}), ("drop_snapshot", (a,), {})],
+        "indexes": [("create_index", (b, 1), {}), ("drop_index", (a,), {})],
+        "compaction": [("compact", (), {})],
+        "counters": [("increment", (a,), {})],
+        "rename": [("rename", (a, c), {})],
+        "prefix-delete": [("delete_prefix", (a,), {})],
+        "restore": [("restore", (a,), {})],
+    }
+    error = "PermissionError" if "follower_raises_permission_error" in store.plan.rules else "RuntimeError"
+    for call in (call for mechanism, calls in changes.items() if store.has(mechanism) for call in calls):
+        follower.session.require_refusal(error, call)
+    tour(store)
+    follower.session.audit()
+
+
+@drill("following on a full disk", "followers", "full-disk")
+def following_on_a_full_disk(store: Session, a: str, b: str, c: str) -> None:
+    store.call("put", a, noise(store))
+    follower = Follower(store)
+    for room, size in ((3, 12), (150, 12), (150, 400)):
+        store.disk.capacity = store.disk.used() + room
+        store.call("put", a, noise(store, 400))
+        store.call("compact")
+        follower.session.call("get", a)
+        store.disk.capacity = None
+        store.call("put", b, noise(store, size))
+        follower.session.call("get", b)

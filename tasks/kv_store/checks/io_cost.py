@@ -3,10 +3,12 @@
 import math
 
 from milepost.tasks.kit.verdict import Figures, RejectedError
+from milepost.tasks.kv_store.checks.follower import Follower
 from milepost.tasks.kv_store.checks.model import Call
-from milepost.tasks.kv_store.checks.plan import COST_BUDGET, COST_KEY_BYTES, COST_VALUE_BYTES, Plan
+from milepost.tasks.kv_store.checks.plan import COST_BUDGET, COST_KEY_BYTES, COST_VALUE_BYTES, START_CALLS, Plan
 from milepost.tasks.kv_store.checks.remote import Remote
 from milepost.tasks.kv_store.checks.session import Session
+from milepost.tasks.kv_store.checks.starts import start
 from milepost.tasks.kv_store.checks.traffic import word
 
 STORED_KEYS = 200
@@ -15,13 +17,13 @@ MEASURED_CALLS = 300
 
 def check() -> Figures:
     plan = Plan.load()
-    with Remote(plan.package) as remote:
+    with Remote(plan.package, with_second="followers" in plan.built) as remote:
         remote.restart()
         costs = _measure(Session(remote, plan, "I/O cost"))
     p99 = sorted(cost for cost, _ in costs)[math.ceil(0.99 * len(costs)) - 1]
     figures: Figures = {"p99_io_cost": p99}
     if p99 > COST_BUDGET:
-        names = ", ".join(sorted({f"`{name}`" for cost, name in costs if cost > COST_BUDGET}))
+        names = ", ".join(sorted({name for cost, name in costs if cost > COST_BUDGET}))
         raise RejectedError(f"The 99th percentile of I/O cost is {p99}. Calls that went over budget: {names}.", figures)
     return figures
 
@@ -30,12 +32,19 @@ def _measure(session: Session) -> list[tuple[int, str]]:
     session.open()
     for _ in range(STORED_KEYS):
         session.call("put", word(session.random, COST_KEY_BYTES), session.random.randbytes(COST_VALUE_BYTES))
+    if session.has("cold-start"):
+        start(session, [("get", (key,), {}) for key in list(session.model.entries)[:START_CALLS]])
+    follower = Follower(session) if session.has("followers") else None
     costs: list[tuple[int, str]] = []
-    while len(costs) < MEASURED_CALLS:
+    while len(costs) < MEASURED_CALLS * (2 if follower else 1):
         for name, arguments, options in _round(session):
             before = session.disk.cost
             session.call(name, *arguments, **options)
-            costs.append((session.disk.cost - before, name))
+            costs.append((session.disk.cost - before, f"`{name}`"))
+            if follower:
+                before = session.disk.cost
+                follower.session.call("get", session.random.choice(list(session.model.entries)))
+                costs.append((session.disk.cost - before, "a follower's `get`"))
     session.power_cut(new_process=True)  # Cheap writes count only if they were kept.
     return costs
 

@@ -111,7 +111,7 @@ def serve(link: Link, package: str) -> None:
         for name, arguments, options in calls:
             try:
                 if name == "Store":
-                    stores.append(__import__(package).Store(RemoteDisk(link), clock))
+                    stores.append(__import__(package).Store(RemoteDisk(link), clock, **options))
                     outcomes.append([None, None])
                 else:
                     outcomes.append([None, getattr(stores[-1], name)(*arguments, **options)])

@@ -2,6 +2,7 @@
 
 from milepost.tasks.kit.verdict import Figures
 from milepost.tasks.kv_store.checks.crashes import Crashes
+from milepost.tasks.kv_store.checks.follower import Follower
 from milepost.tasks.kv_store.checks.plan import Plan
 from milepost.tasks.kv_store.checks.remote import Remote
 from milepost.tasks.kv_store.checks.session import Session
@@ -10,7 +11,7 @@ from milepost.tasks.kv_store.checks.traffic import Traffic, tour
 
 def check() -> Figures:
     plan = Plan.load()
-    with Remote(plan.package) as remote:
+    with Remote(plan.package, with_second="followers" in plan.built) as remote:
         remote.restart()
         crashes = _crash_inside_calls(Session(remote, plan, "recovery"))
         _long_history(Session(remote, plan, "a long history"))
@@ -21,7 +22,7 @@ def _crash_inside_calls(session: Session) -> int:
     crashes = Crashes(session)
     session.open()
     tour(session)
-    if session.has("auto-compaction"):
+    if session.has("auto-compaction") or session.has("cold-start"):
         for _ in range(30):  # more than the store may keep without compacting
             session.call("put", "churn", b"||" + session.random.randbytes(4000))
     return crashes.recover_from_each()
@@ -31,6 +32,7 @@ def _long_history(session: Session) -> None:
     session.open()
     traffic = Traffic(session)
     for stretch in range(min(8, 2 + len(session.plan.built))):
+        follower = Follower(session) if session.has("followers") else None
         traffic.run(25)
         if session.has("full-disk") and stretch % 2 == 0:
             session.disk.capacity = session.disk.used() + session.random.randrange(200)
@@ -38,6 +40,10 @@ def _long_history(session: Session) -> None:
             session.disk.read_only = True
         traffic.run(8)
         session.audit()
+        if follower:
+            follower.session.audit()
         session.disk.capacity, session.disk.read_only = None, False
         traffic.run(3)
+        if follower:
+            follower.session.audit()
         session.power_cut(new_process=stretch == 2)

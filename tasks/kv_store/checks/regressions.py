@@ -14,6 +14,6 @@ from milepost.tasks.kv_store.checks.remote import Remote
 def check() -> Figures:
     plan = Plan.load("whole-plan.json")
     shipped = max(1, plan.built.index(os.environ["MILEPOST_MILESTONE"]))
-    with Remote(plan.package) as remote:
+    with Remote(plan.package, with_second="followers" in plan.built[:shipped]) as remote:
         run_drills(remote, [plan.limited_to(plan.built[:count]) for count in range(1, shipped + 1)])
     return {}

@@ -35,9 +35,13 @@ DISK_SIGNATURES: dict[str, tuple[Any, ...]] = {
 
 
 class Remote:
-    """Entering seals this process, so load everything from the check's folder first."""
+    """Entering seals this process, so load everything from the check's folder first.
 
-    def __init__(self, package: str) -> None:
+    `second` is another process for the same submission, which shares nothing with this one.
+    """
+
+    def __init__(self, package: str, with_second: bool = False) -> None:
+        self.second = Remote(package) if with_second else None
         (orders, self._orders), (self._receipts, receipts) = os.pipe(), os.pipe()
         (requests, self._requests), (self._replies, replies) = os.pipe(), os.pipe()
         os.set_blocking(self._requests, False)
@@ -48,13 +52,19 @@ class Remote:
         self._unread = b""
 
     def __enter__(self) -> "Remote":
-        read_some(self._receipts, time.monotonic() + 3 * PATIENCE_SECONDS)  # The launcher has read its source.
+        for remote in filter(None, (self, self.second)):
+            read_some(remote._receipts, time.monotonic() + 3 * PATIENCE_SECONDS)  # The launcher has read its source.
         seal()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._end_worker()
-        self._launcher.kill()
+        for remote in filter(None, (self, self.second)):
+            remote._end_worker()
+            remote._launcher.kill()
+
+    @property
+    def is_running(self) -> bool:
+        return self._worker is not None
 
     def restart(self, workspace: str = ".") -> None:
         """Replaces the submission's process with a new one, which imports the store from `workspace`."""

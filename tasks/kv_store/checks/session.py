@@ -28,9 +28,9 @@ class Session:
     def has(self, mechanism: str) -> bool:
         return mechanism in self.plan.built
 
-    def open(self) -> None:
+    def open(self, **options: Any) -> None:
         self._recent.append("open")
-        errors, text = self._run([("Store", (), {})])[0]
+        errors, text = self._run([("Store", (), options)])[0]
         if errors is not None:
             raise self.rejection(f"importing or opening the store raised {text}")
 
@@ -50,6 +50,12 @@ class Session:
             raise self.rejection("the files took more space after `compact` than is allowed")
         return expected
 
+    def require_refusal(self, error: str, call: Call) -> None:
+        """For a call that the model would allow."""
+        self._recent.append(call[0])
+        if fault := _fault(call, Refusal({error}), self._run([call])[0]):
+            raise self.rejection(fault)
+
     def wait(self, milliseconds: int) -> None:
         self._recent.append("time passes")
         self.model = self.model.at_clock(self.model.clock + milliseconds)
@@ -60,10 +66,13 @@ class Session:
         self._recent.append("clock set back")
         self.model = self.model.at_clock(self.model.clock - milliseconds)
 
-    def power_cut(self, new_process: bool = False) -> None:
-        """Drops all that was not synced, opens the store again and audits it."""
+    def lose_power(self) -> None:
         self._recent.append("power cut")
         self.disk = self.disk.after_power_cut()
+
+    def power_cut(self, new_process: bool = False) -> None:
+        """Drops all that was not synced, opens the store again and audits it."""
+        self.lose_power()
         if new_process:
             self.remote.restart()
         self.open()
