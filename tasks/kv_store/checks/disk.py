@@ -47,6 +47,10 @@ class Disk:
         self.read_only = False
         self.cost = 0
 
+    @property
+    def is_healthy(self) -> bool:
+        return self.capacity is None and not self.read_only
+
     def names(self) -> list[str]:
         self.cost += COST_PER_DISK_CALL + sum(map(len, self._files))
         return sorted(self._files)

@@ -5,6 +5,9 @@ new one, which is much faster than starting Python and leaves as little behind.
 
 Requests are marshalled, which is fast and keeps tuples. Replies are lines of JSON, which is safe to read from an
 untrusted process.
+
+Waiting on the pipes is most of a check's time. So a disk method that can't fail and returns nothing is only queued,
+and travels with the next message that needs an answer. The check still sees each one, in order.
 """
 
 from __future__ import annotations
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 ENDED = b"ended"  # the launcher's line among the replies, when a worker has died
+QUEUED = "queued"  # starts a message that wants no answer
 
 # Imported once, before forking, if the submission names them.
 SLOW_IMPORTS = ("base64", "binascii", "contextlib", "dataclasses", "hashlib", "pickle", "struct", "typing", "zlib")
@@ -43,8 +47,11 @@ class Link:
     def receive(self) -> Any:
         return marshal.loads(self._requests.read(int.from_bytes(self._requests.read(4))))
 
-    def send(self, *message: object) -> None:
+    def queue(self, *message: object) -> None:
         self._replies.write(self._encode(message).encode() + b"\n")
+
+    def send(self, *message: object) -> None:
+        self.queue(*message)
         self._replies.flush()
 
 
@@ -59,6 +66,12 @@ class RemoteDisk:
 
     def __init__(self, link: Link) -> None:
         self._link = link
+        self._is_healthy = False
+        self._existing: list[str] = []  # the names of some files that are known to be there
+
+    def begin(self, is_healthy: bool) -> None:
+        """Starts an exchange. A healthy disk is neither full nor read-only."""
+        self._is_healthy, self._existing = is_healthy, []
 
     def names(self) -> Any:
         return self._ask("names")
@@ -70,22 +83,31 @@ class RemoteDisk:
         return self._ask("read", name, offset, length)
 
     def append(self, name: str, data: bytes) -> None:
-        self._ask("append", name, data)
+        self._change(True, "append", name, data)
+        self._existing = [name]
 
     def truncate(self, name: str, size: int) -> None:
-        self._ask("truncate", name, size)
+        self._change(name in self._existing, "truncate", name, size)
 
     def rename(self, old: str, new: str) -> None:
-        self._ask("rename", old, new)
+        self._change(old in self._existing, "rename", old, new)
+        self._existing = [new]
 
     def remove(self, name: str) -> None:
-        self._ask("remove", name)
+        self._change(name in self._existing, "remove", name)
+        self._existing = []
 
     def sync(self, name: str) -> None:
-        self._ask("sync", name)
+        self._change(name in self._existing, "sync", name)
 
     def sync_directory(self) -> None:
-        self._ask("sync_directory")
+        self._change(True, "sync_directory")
+
+    def _change(self, has_its_file: bool, *request: object) -> None:
+        if has_its_file and self._is_healthy:
+            self._link.queue(QUEUED, *request)
+        else:
+            self._ask(*request)
 
     def _ask(self, *request: object) -> Any:
         self._link.send(*request)
@@ -104,14 +126,17 @@ class Clock:
 
 def serve(link: Link, package: str) -> None:
     stores: list[Any] = []  # Earlier ones are kept, so that no finaliser of theirs writes to a later disk.
-    clock = Clock()
+    clock, disk = Clock(), RemoteDisk(link)
     while True:
-        clock.milliseconds, calls = link.receive()
+        clock.milliseconds, is_healthy, calls = link.receive()
+        disk.begin(is_healthy)
         outcomes: list[list[object]] = []
         for name, arguments, options in calls:
             try:
                 if name == "Store":
-                    stores.append(__import__(package).Store(RemoteDisk(link), clock, **options))
+                    disk = RemoteDisk(link)
+                    disk.begin(is_healthy)
+                    stores.append(__import__(package).Store(disk, clock, **options))
                     outcomes.append([None, None])
                 else:
                     outcomes.append([None, getattr(stores[-1], name)(*arguments, **options)])

@@ -12,7 +12,7 @@ from typing import Any
 from milepost.tasks.kit.sealing import Child, read_some, seal, write_all
 from milepost.tasks.kit.verdict import RejectedError
 from milepost.tasks.kv_store.checks.disk import Disk
-from milepost.tasks.kv_store.checks.launcher import ENDED, drain
+from milepost.tasks.kv_store.checks.launcher import ENDED, QUEUED, drain
 from milepost.tasks.kv_store.checks.model import Call
 
 Outcome = tuple[list[str] | None, Any]  # the kinds of an error and its text, or None and a result
@@ -81,13 +81,13 @@ class Remote:
         deadline, cost_limit = time.monotonic() + PATIENCE_SECONDS, disk.cost + MOST_DISK_COST
         name = calls[0][0]
         try:
-            self._send((clock, calls), deadline)
+            self._send((clock, disk.is_healthy, calls), deadline)
             while (message := self._receive(deadline))[0] != "done":
-                self._send(_serve(disk, message[0], message[1:]), deadline)
+                method = self._answer(message, disk, deadline)
                 if disk.cost > cost_limit:
                     raise RejectedError(f"`{name}` kept using the disk without end.")
                 if watch:
-                    watch(message[0])
+                    watch(method)
         except TimeoutError:
             raise RejectedError(f"`{name}` did not return within {PATIENCE_SECONDS} seconds.") from None
         except (EOFError, BrokenPipeError):
@@ -96,6 +96,16 @@ class Remote:
             case ["done", list(outcomes)] if len(outcomes) == len(calls):
                 return [_outcome(outcome) for outcome in outcomes]
         raise _garbled()
+
+    def _answer(self, message: list[Any], disk: Disk, deadline: float) -> str:
+        """Runs the disk method that the message asks for, and returns its name."""
+        match message:
+            case [mark, str(method), *arguments] if mark == QUEUED:
+                if _serve(disk, method, arguments)[0]:
+                    raise _garbled()
+            case [method, *arguments]:
+                self._send(_serve(disk, method, arguments), deadline)
+        return method
 
     def _end_worker(self) -> None:
         if self._worker is not None:

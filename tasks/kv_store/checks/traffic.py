@@ -96,13 +96,10 @@ class Traffic:
         deadlines = [deadline for _, deadline in model.entries.values() if deadline is not None]
         if deadlines and self._random.random() < 0.5:
             self._session.wait(max(0, min(deadlines) - model.clock + self._random.randrange(-1, 2)))
-        elif self._session.has("clock-rollback") and self._is_healthy() and self._random.random() < 0.2:
+        elif self._session.has("clock-rollback") and self._session.disk.is_healthy and self._random.random() < 0.2:
             self._session.set_clock_back(self._random.randrange(1, 600))
         else:
             self._session.wait(self._random.randrange(1, 600))
-
-    def _is_healthy(self) -> bool:
-        return self._session.disk.capacity is None and not self._session.disk.read_only
 
     def _key(self) -> str:
         return self._random.choice(self._keys)
