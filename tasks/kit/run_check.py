@@ -1,5 +1,6 @@
 """The entry point of a shipped check: `run_check.py MODULE` calls `MODULE.check()`."""
 
+import gc
 import os
 import sys
 
@@ -7,6 +8,7 @@ BROKEN = 70  # An uncaught exception would exit with 1, which blames the submiss
 
 
 def main() -> int:
+    gc.set_threshold(100_000)  # A check is short-lived and makes few cycles.
     try:
         sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
         from milepost.tasks.kit.verdict import deliver

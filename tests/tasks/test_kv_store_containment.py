@@ -116,3 +116,10 @@ def test_a_child_that_stops_reading_or_writing_cannot_stall_the_check():
         write_all(writing, bytes(2 << 20), time.monotonic() + 0.01)
     os.close(reading)
     os.close(writing)
+
+
+@pytest.mark.parametrize("loss", ["remove('a')", "rename('a', 'b')"])
+@pytest.mark.parametrize("use", ["sync('a')", "truncate('a', 0)", "remove('a')", "rename('a', 'c')"])
+def test_a_missing_file_raises_at_once_though_disk_calls_are_queued(task, loss, use):
+    source = f"def Store(disk, clock):\n    disk.append('a', b'1')\n    disk.{loss}\n    disk.{use}\n"
+    assert "opening the store raised FileNotFoundError" in judge(task, source).feedback

@@ -36,6 +36,8 @@ TELLTALES = {
     "restore": r"restore",
     "unique-indexes": r"unique",
     "format-upgrade": r"compress",
+    "cold-start": r"start budget|watchdog",
+    "followers": r"follower|follow=",
 }
 
 
@@ -50,7 +52,7 @@ def test_a_seed_gives_the_same_bytes_whatever_the_hash_seed(tmp_path):
     assert contents(tmp_path / "1") == contents(tmp_path / "2") != {}
 
 
-@pytest.mark.parametrize(("workload", "count"), [("low", 3), ("medium", 5), ("high", 10), ("extreme", 16)])
+@pytest.mark.parametrize(("workload", "count"), [("low", 3), ("medium", 5), ("high", 11), ("extreme", 17)])
 def test_the_workload_sets_the_number_of_milestones(task, workload, count):
     assert len(task(workload, 1).milestones) == count
     assert task(workload, 1).settings["id"] == f"kv-store-{workload}-1"

@@ -15,7 +15,7 @@ def failures(task, milestone, **options):
     return {check: verdict for check, verdict in verdicts.items() if verdict.status != 0}
 
 
-@pytest.mark.parametrize("milestone", ["log", "format-upgrade", "auto-compaction"])
+@pytest.mark.parametrize("milestone", ["log", "format-upgrade", "auto-compaction", "cold-start", "followers"])
 def test_the_reference_passes(task, milestone):
     assert failures(task("extreme", 1), milestone) == {}
 
@@ -38,7 +38,7 @@ def test_each_near_miss_is_caught_by_the_check_meant_for_it(task, number):
         folder = f"near-misses/{near_miss.name}"
         verdict = task("extreme", 1).run(EXTREME.mechanisms[number - 1].id, near_miss.caught_by, folder)
         assert verdict.status == 1, near_miss.name
-        assert not any(slip in verdict.feedback for slip in ("SyntaxError", "NameError", "AttributeError"))
+        assert not any(slip in verdict.feedback for slip in ("SyntaxError", "NameError", "AttributeError", "host.py"))
 
 
 @pytest.mark.parametrize("shortcut", ["yes-man", "in-memory"])
@@ -71,6 +71,52 @@ def test_breaking_an_earlier_request_fails_the_check_that_stays_in_force(task):
     source = (extreme.folder / "milestones/auto-compaction/solution" / path).read_text()
     verdict = extreme.run("auto-compaction", "requests", files={path: source.replace("def drop_index", "def drop")})
     assert (verdict.status, "While testing indexes" in verdict.feedback) == (1, True)
+
+
+def edited(task, milestone, module, old, new):
+    path = f"{task.package}/{module}"
+    source = (task.folder / "milestones" / milestone / "solution" / path).read_text()
+    assert source.count(old) == 1
+    return {path: source.replace(old, new)}
+
+
+def test_putting_off_the_load_until_the_first_call_is_no_quick_start(task):
+    extreme = task("extreme", 1)
+    files = edited(
+        extreme, "cold-start", "partial.py", "{key_hash(key) % self._log.page_count for key in keys}", "self._unloaded"
+    )
+    verdict = extreme.run("cold-start", "start-cost", files=files)
+    assert (verdict.status, "over the start budget" in verdict.feedback) == (1, True)
+
+
+def test_a_store_may_load_everything_once_its_start_is_over(task):
+    extreme = task("extreme", 1)
+    warm_up = """    def _tick(self):
+        self._times = getattr(self, "_times", 0) + 1
+        if self._times == 40:
+            self._state.load_all()
+"""
+    files = edited(extreme, "cold-start", "store.py", "    def _tick(self):\n", warm_up)
+    assert [extreme.run("cold-start", check, files=files).status for check in ("start-cost", "io-cost")] == [0, 0]
+
+
+def test_old_files_must_start_quickly_once_they_are_compacted(task):
+    extreme = task("extreme", 1)
+    skips_old_files = """    def compact(self):
+        if not self._log.page_count and self._log._size > 100_000:
+            return
+"""
+    files = edited(extreme, "cold-start", "store.py", "    def compact(self):\n", skips_old_files)
+    verdict = extreme.run("cold-start", "old-files", files=files)
+    assert (verdict.status, "over the start budget" in verdict.feedback) == (1, True)
+
+
+def test_a_follower_may_not_touch_the_disk(task):
+    extreme = task("extreme", 1)
+    opening = "        self._follows = follow\n"
+    files = edited(extreme, "followers", "store.py", opening, opening + "        disk.sync_directory()\n")
+    verdict = extreme.run("followers", "behaviour", files=files)
+    assert (verdict.status, "called `disk.sync_directory`" in verdict.feedback) == (1, True)
 
 
 def test_a_fault_in_an_old_release_is_not_held_against_the_present_one(task):

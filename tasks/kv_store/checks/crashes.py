@@ -29,12 +29,14 @@ class Crashes:
     def record(self, session: Session) -> None:
         current: Call | None = None
         steps: Counter[str] = Counter()
+        left: list[dict[str, bytes]] = []  # Several steps of one call can leave the same contents.
 
         def watch(call: Call, method: str) -> None:
             nonlocal current
             if call is not current:
                 current = call
                 steps.clear()
+                left.clear()
             if method not in CHANGES:
                 return
             steps[method] = min(steps[method] + 1, 3)  # A loop over files or keys is not new after three turns.
@@ -42,7 +44,9 @@ class Crashes:
                 self._visited.add(point)
                 after = session.alternative or (session.model if call[0] == "Store" else session.model.run(call)[1])
                 for contents in session.disk.possible_remains(self._session.random):
-                    self.found.append(Crash(call[0], contents, session.model, after))
+                    if contents not in left:
+                        left.append(contents)
+                        self.found.append(Crash(call[0], contents, session.model, after))
 
         session.watch = watch
 

@@ -5,11 +5,10 @@ import math
 from milepost.tasks.kit.verdict import Figures, RejectedError
 from milepost.tasks.kv_store.checks.follower import Follower
 from milepost.tasks.kv_store.checks.model import Call
-from milepost.tasks.kv_store.checks.plan import COST_BUDGET, COST_KEY_BYTES, COST_VALUE_BYTES, START_CALLS, Plan
+from milepost.tasks.kv_store.checks.plan import COST_BUDGET, COST_VALUE_BYTES, START_CALLS, Plan
 from milepost.tasks.kv_store.checks.remote import Remote
 from milepost.tasks.kv_store.checks.session import Session
-from milepost.tasks.kv_store.checks.starts import start
-from milepost.tasks.kv_store.checks.traffic import word
+from milepost.tasks.kv_store.checks.starts import fill, long_key, start
 
 STORED_KEYS = 200
 MEASURED_CALLS = 300
@@ -30,8 +29,11 @@ def check() -> Figures:
 
 def _measure(session: Session) -> list[tuple[int, str]]:
     session.open()
-    for _ in range(STORED_KEYS):
-        session.call("put", word(session.random, COST_KEY_BYTES), session.random.randbytes(COST_VALUE_BYTES))
+    if session.has("batches"):
+        fill(session, STORED_KEYS, COST_VALUE_BYTES)
+    else:
+        for _ in range(STORED_KEYS):
+            session.call("put", long_key(session.random), session.random.randbytes(COST_VALUE_BYTES))
     if session.has("cold-start"):
         start(session, [("get", (key,), {}) for key in list(session.model.entries)[:START_CALLS]])
     follower = Follower(session) if session.has("followers") else None
@@ -53,7 +55,7 @@ def _round(session: Session) -> list[Call]:
     """One of each call under budget, so that any kind that is too dear makes up well over 1% of the calls."""
     random = session.random
     a, b, c, d, e = random.sample(sorted(session.model.entries), 5)
-    fresh, value = word(random, COST_KEY_BYTES), random.randbytes(COST_VALUE_BYTES)
+    fresh, value = long_key(random), random.randbytes(COST_VALUE_BYTES)
     calls: dict[str, list[Call]] = {
         "log": [("put", (a, value), {}), ("get", (b,), {}), ("get", (fresh,), {})],
         "batches": [("apply", ([("put", c, random.randbytes(COST_VALUE_BYTES)), ("put", d, value)],), {})],

@@ -12,6 +12,7 @@ and travels with the next message that needs an answer. The check still sees eac
 
 from __future__ import annotations
 
+import gc
 import json
 import marshal
 import os
@@ -205,6 +206,7 @@ def main(package: str, orders: int, receipts: int, requests: int, replies: int) 
             root = line.removesuffix("\n")
             precompile(os.path.join(root, package), compiled)
             drain(requests)
+            gc.freeze()  # or a worker's first collection copies every page that it shares with the launcher
             if (worker := os.fork()) == 0:
                 try:
                     os.close(orders)

@@ -31,7 +31,7 @@ def _crash_inside_calls(session: Session) -> int:
 def _long_history(session: Session) -> None:
     session.open()
     traffic = Traffic(session)
-    for stretch in range(min(8, 2 + len(session.plan.built))):
+    for stretch in range(min(6, 2 + len(session.plan.built))):
         follower = Follower(session) if session.has("followers") else None
         traffic.run(25)
         if session.has("full-disk") and stretch % 2 == 0:
