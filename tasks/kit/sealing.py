@@ -6,6 +6,7 @@ import select
 import signal
 import sys
 import time
+from contextlib import suppress
 
 PR_SET_DUMPABLE = 4
 
@@ -43,6 +44,16 @@ class Child:
         self._pid = os.posix_spawn(sys.executable, command, environment, file_actions=silence, setpgroup=0)
         for descriptor in keep:
             os.close(descriptor)
+
+    def share_core(self) -> None:
+        """Keeps this process, the child and its later children on the present core, if the system allows it.
+
+        For processes that only take turns, that saves waking another core at each turn.
+        """
+        with suppress(OSError, ValueError):
+            core = ctypes.CDLL(None).sched_getcpu()
+            for process in (0, self._pid):
+                os.sched_setaffinity(process, {core})
 
     def kill(self) -> None:
         """Ends the child and its process group."""

@@ -54,6 +54,7 @@ class Remote:
     def __enter__(self) -> "Remote":
         for remote in filter(None, (self, self.second)):
             read_some(remote._receipts, time.monotonic() + 3 * PATIENCE_SECONDS)  # The launcher has read its source.
+            remote._launcher.share_core()
         seal()
         return self
 
