@@ -81,3 +81,19 @@ def test_cost_counts_calls_and_bytes():
     disk.append("a", bytes(1000))
     disk.read("a", 990, 500)
     assert disk.cost == 128 + 1000 + 128 + 10
+
+
+def test_an_unsynced_truncation_is_undone_by_a_power_cut():
+    disk = Disk({"a": b"one"})
+    disk.append("a", b"two")
+    disk.sync("a")
+    disk.truncate("a", 1)
+    disk.append("a", b"three")
+    assert disk.after_power_cut().read("a", 0, None) == b"onetwo"
+
+
+def test_renaming_a_file_to_its_own_name_keeps_it():
+    disk = Disk({"a": b"data"})
+    disk.rename("a", "a")
+    disk.sync_directory()
+    assert disk.after_power_cut().read("a", 0, None) == b"data"

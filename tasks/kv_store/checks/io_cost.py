@@ -34,9 +34,13 @@ def _measure(session: Session) -> list[tuple[int, str]]:
     else:
         for _ in range(STORED_KEYS):
             session.call("put", long_key(session.random), session.random.randbytes(COST_VALUE_BYTES))
+    first_keys = list(session.model.entries)[:START_CALLS]  # A start's calls have a budget of their own.
     if session.has("cold-start"):
-        start(session, [("get", (key,), {}) for key in list(session.model.entries)[:START_CALLS]])
+        start(session, [("get", (key,), {}) for key in first_keys])
     follower = Follower(session) if session.has("followers") else None
+    if follower:
+        for key in first_keys:
+            follower.session.call("get", key)
     costs: list[tuple[int, str]] = []
     while len(costs) < MEASURED_CALLS * (2 if follower else 1):
         for name, arguments, options in _round(session):

@@ -88,7 +88,9 @@ class Remote:
                 if disk.cost > cost_limit:
                     raise RejectedError(f"`{name}` kept using the disk without end.")
                 if watch:
+                    deadline -= time.monotonic()  # The check's own work is not held against the store.
                     watch(method)
+                    deadline += time.monotonic()
         except TimeoutError:
             raise RejectedError(f"`{name}` did not return within {PATIENCE_SECONDS} seconds.") from None
         except (EOFError, BrokenPipeError):
