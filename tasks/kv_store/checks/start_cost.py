@@ -1,4 +1,4 @@
-"""The cost of starting a store whose keys alone, however well compressed, would take more than the budget."""
+"""The cost of starting a store whose keys alone take more than the budget."""
 
 from milepost.tasks.kit.verdict import Figures, RejectedError
 from milepost.tasks.kv_store.checks.crashes import Crashes
