@@ -80,13 +80,14 @@ class BubblewrapBackend:
             if path.is_dir() and any(root in path.parents for root in visible)
         )
         mounts = _read_only(visible)
-        mounts += [word for path in covers for word in ("--tmpfs", str(path))]
-        mounts += _read_only(package.resolve() for package in self._toolchain.packages)
-        mounts += [word for path in covers for word in ("--remount-ro", str(path))]
-        mounts += ["--ro-bind", str(self._toolchain.folder), TOOLCHAIN]
+        mounts += [word for path in covers for word in ("--tmpfs", str(path), "--remount-ro", str(path))]
+        # Not at their own paths, which may lie under /tmp, where a command could move them aside.
+        home = self._toolchain.folder
+        for part in (home / "bin", home / "pyvenv.cfg", *self._toolchain.packages):
+            mounts += ["--ro-bind", str(part.resolve()), f"{TOOLCHAIN}/{part.relative_to(home)}"]
         for name, text in ETC.items():
-            (self._toolchain.folder / name).write_text(text)
-            mounts += ["--ro-bind", str(self._toolchain.folder / name), f"/etc/{name}"]
+            (home / name).write_text(text)
+            mounts += ["--ro-bind", str(home / name), f"/etc/{name}"]
         return mounts
 
 

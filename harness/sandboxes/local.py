@@ -36,11 +36,11 @@ class Toolchain:
     def __init__(self) -> None:
         self._temporary = tempfile.TemporaryDirectory(prefix="milepost-python-")
         self.folder = Path(self._temporary.name)
-        self.packages = sorted(set(_installed_paths("pytest")))
         site = self.folder / "lib" / f"python3.{sys.version_info.minor}" / "site-packages"
         site.mkdir(parents=True)
-        for package in self.packages:
+        for package in set(_installed_paths("pytest")):
             (site / package.name).symlink_to(package.resolve())
+        self.packages = sorted(site.iterdir())  # links
         (self.folder / "pyvenv.cfg").write_text(f"home = {PYTHON.parent}\ninclude-system-site-packages = false\n")
         (self.folder / "bin").mkdir()
         for name in ("python", "python3"):

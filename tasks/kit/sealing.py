@@ -14,7 +14,7 @@ PR_SET_DUMPABLE = 4
 def seal() -> None:
     """Deletes the check's folder and closes this process to others. Call it before any submitted code runs."""
     _delete(os.environ["MILEPOST_CHECKS"])
-    if ctypes.CDLL(None, use_errno=True).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0:
+    if sys.platform == "linux" and ctypes.CDLL(None, use_errno=True).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0:
         raise OSError(ctypes.get_errno(), "prctl(PR_SET_DUMPABLE) failed")
 
 
@@ -50,7 +50,7 @@ class Child:
 
         For processes that only take turns, that saves waking another core at each turn.
         """
-        with suppress(OSError, ValueError):
+        with suppress(AttributeError, OSError, ValueError):
             core = ctypes.CDLL(None).sched_getcpu()
             for process in (0, self._pid):
                 os.sched_setaffinity(process, {core})

@@ -203,6 +203,12 @@ def test_there_is_no_network_privilege_or_host_file(isolated, tmp_path):
     assert isolated("touch /usr/x || touch /x || touch /etc/x || touch /dev/x").status != 0
 
 
+def test_nothing_is_mounted_where_a_command_could_move_it_aside(isolated):
+    mounted = [line.split()[1] for line in isolated("cat /proc/mounts").output.splitlines()]
+    assert "/tmp" in mounted
+    assert [path for path in mounted if path.startswith(("/tmp/", "/workspace/"))] == []
+
+
 def test_a_full_disk_is_the_commands_problem(isolated):
     result = isolated("echo work > work; head -c 100000000 /dev/zero > big")
     assert "No space left" in result.output
