@@ -38,8 +38,8 @@ def read_settings(path: Path, schema: Path) -> dict[str, Any]:
         raise InputError(f"{path}: a value is nested too deeply or has too many digits. Simplify it.") from None
     for place, problem in _unusable_values(data, ()):
         raise field_error(path, place, problem)
-    for error in list(_validator(schema).iter_errors(data)):
-        _mend_letter_case(data, error)
+    for fault in list(_validator(schema).iter_errors(data)):
+        _mend_letter_case(data, fault)
     # A misspelt key also shows up as a missing one, and the misspelling says more.
     errors = sorted(_validator(schema).iter_errors(data), key=lambda error: error.validator != "additionalProperties")
     if errors:

@@ -91,6 +91,7 @@ def busy_run(client, tmp_path):
 
     def start(task, agent, **env):
         argv = [PROGRAM, "run", task, "--agent", agent, "--sandbox", "docker", "--out", out]
+        env["TMPDIR"] = str(tmp_path)  # a harness that is killed can't remove its scratch folder
         started.append(subprocess.Popen(argv, env=clean_environment() | env, stderr=subprocess.PIPE, text=True))
         for _ in range(1200):
             for container in containers():
