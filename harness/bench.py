@@ -87,7 +87,7 @@ class Bench:
             allowed = self.seconds_left if seconds is None else min(seconds, self.seconds_left)
             return sandbox.run(Command(["bash", "-c", command], allowed, stdin, env or {}, on_call=on_call))
         except (SandboxWreckedError, RefusedError) as error:
-            raise AgentStoppedError(Stop.SANDBOX, f"the agent's sandbox no longer works: {error}") from None
+            raise _wrecked(error) from None
 
     def apply(self, solution: Solution) -> None:
         self._journal.transcribe("agent", f"Applies {solution.path}.")
@@ -126,7 +126,7 @@ class Bench:
     def _require_step(self) -> None:
         self._require_time()
         if wreck := self._workspace.sandbox.wreck:
-            raise AgentStoppedError(Stop.SANDBOX, f"the agent's sandbox no longer works: {wreck}")
+            raise _wrecked(wreck)
         if self._steps >= self._limits.steps:
             raise AgentStoppedError(Stop.STEPS, f"the agent reached its limit of {self._limits.steps} steps")
 
@@ -137,3 +137,7 @@ class Bench:
     def _stop(self, stopped: AgentStoppedError) -> None:
         self._stopped = stopped
         self._journal.log(events.AgentStopped(stop=stopped.stop, detail=str(stopped)))
+
+
+def _wrecked(cause: Exception) -> AgentStoppedError:
+    return AgentStoppedError(Stop.SANDBOX, f"the agent's sandbox no longer works: {cause}")

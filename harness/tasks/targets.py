@@ -91,9 +91,11 @@ def _instances(family: str, workloads: Sequence[str], seeds: Sequence[int]) -> I
 
 
 def _folders_in(path: Path) -> list[Path]:
-    found = [path] if (path / TASK_FILE).is_file() else sorted(file.parent for file in path.glob(f"*/{TASK_FILE}"))
+    if (path / TASK_FILE).is_file():
+        return [path]
+    found = sorted(file.parent for file in path.glob(f"*/{TASK_FILE}"))
     for stray in sorted(path.glob("*/milestones")):
-        if found != [path] and stray.parent not in found:
+        if stray.parent not in found:
             raise InputError(f"{stray.parent}: looks like a task, but has no {TASK_FILE}. Add one, or move it away.")
     if not found:
         raise InputError(f"{path}: no {TASK_FILE} here or one level down. `milepost task new DIR` starts a task.")
@@ -105,10 +107,11 @@ def _read_suite(path: Path, selection: Selection) -> list[Path | Instance]:
     sources: list[Path | Instance] = []
     for index, entry in enumerate(suite.get("families", [])):
         try:
-            workloads = entry.get("workloads") or load_family(known_family(entry["name"])).WORKLOADS
-            sources += _instances(known_family(entry["name"]), workloads, selection.seeds or entry.get("seeds", [0]))
+            name = known_family(entry["name"])
         except InputError as error:
             raise field_error(path, ["families", index, "name"], str(error)) from None
+        workloads = entry.get("workloads") or load_family(name).WORKLOADS
+        sources += _instances(name, workloads, selection.seeds or entry.get("seeds", [0]))
     for index, folder in enumerate(suite.get("folders", [])):
         try:
             sources += _folders_in(path.parent / folder.replace("\\", "/"))

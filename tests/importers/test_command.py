@@ -1,14 +1,13 @@
 import json
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from milepost.cli.main import main
 from milepost.records.run_folder import RunWriter
+from support.paths import SAMPLES, TERMINAL_BENCH
 
-SAMPLE = Path(__file__).parents[1] / "samples/trials.csv"
-TERMINAL_BENCH = Path(__file__).parents[3] / "shared/data/terminal-bench/trial_token_usage.csv"
+SAMPLE = SAMPLES / "trials.csv"
 
 
 def cli(*arguments):

@@ -1,13 +1,13 @@
 import re
-from pathlib import Path
 
 import pytest
 
 from milepost.records.errors import InputError
 from milepost.records.importers import source
 from milepost.records.record import AgentLabel, Budget, BudgetSource, Interventions, Outcome, Tokens, Workload
+from support.paths import SAMPLES
 
-SAMPLE = (Path(__file__).parents[1] / "samples/trials.csv").read_text()
+SAMPLE = (SAMPLES / "trials.csv").read_text()
 HEADER, _, BODY = SAMPLE.partition("\n")
 BASIC = "task_id,agent,outcome"
 

@@ -6,9 +6,9 @@ import pytest
 
 from milepost.records.record import Budget, BudgetSource, Cost
 from milepost.reports.terminal import summary_table
+from support.paths import SAMPLES, TERMINAL_BENCH
 from support.scored_runs import (
     HOSTILE_NAMES,
-    REPOSITORY,
     imported,
     milepost,
     printed_groups,
@@ -19,12 +19,10 @@ from support.scored_runs import (
     trial,
 )
 
-TERMINAL_BENCH = REPOSITORY.parent / "shared/data/terminal-bench/trial_token_usage.csv"
-
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
-    return imported(REPOSITORY / "tests/samples/trials.csv", tmp_path_factory.mktemp("example") / "run")
+    return imported(SAMPLES / "trials.csv", tmp_path_factory.mktemp("example") / "run")
 
 
 @pytest.fixture(scope="module")

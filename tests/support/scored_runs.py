@@ -27,7 +27,6 @@ from milepost.scorers.metrics import METRICS, repeat_metrics
 from milepost.scorers.score import score
 from milepost.scorers.table import tabulate
 
-REPOSITORY = Path(__file__).parents[2]
 HOSTILE_NAMES = ("<script>alert(1)</script>", "=cmd()", "$x$ $\\frac$", "a|b", "_hidden", "\x1b[31mred\u202e", "模型")
 RATES = Rates(
     people=PeopleRates(usd_per_hour=90, approval_minutes=1, answer_minutes=3, hint_minutes=10, repair_minutes=45),
