@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from milepost.records.rates import ModelPrice, Rates
 from milepost.records.record import Tokens
@@ -13,6 +13,12 @@ if TYPE_CHECKING:
 
 _UNLISTED_SERVER = "the price list does not cover this server"
 _RELEASE_SUFFIX = re.compile(r"[-@](?:\d{8}|\d{4}-\d{2}-\d{2}|latest)$")
+
+
+class Terms(NamedTuple):
+    """What besides its tokens decides a request's price."""
+
+    service_tier: str | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,16 @@ class ServedModel:
         if isinstance(listing, str):
             return Price(None, unknown_because=f"no price for {self.name}: {listing}")
         return listing.price(usage)
+
+    def most(self, prompt_tokens: int, output_tokens: int, terms: Terms, rates: Rates) -> float | None:
+        """The highest price of a request of this size, however its prompt meets the cache."""
+        ways = (
+            Tokens(input=prompt_tokens, output=output_tokens),
+            Tokens(input=0, cache_read=prompt_tokens, output=output_tokens),
+            Tokens(input=0, cache_write=prompt_tokens, output=output_tokens),
+        )
+        prices = [self.price(Usage(tokens, terms.service_tier), rates).usd for tokens in ways]
+        return None if None in prices else max(filter(None, prices), default=0)
 
     def price_warnings(self, rates: Rates) -> list[str]:
         if self.name in rates.models or not isinstance(listing := self._listing(), str):

@@ -31,6 +31,13 @@ class Environment(Struct, frozen=True, kw_only=True):
         return (self.disk_mb or self.memory_mb // 4) * 1024**2
 
 
+class Layer(Struct, frozen=True, kw_only=True):
+    """An agent's program, installed over a task's image. The checks' sandboxes go without it."""
+
+    name: str
+    script: str
+
+
 class SandboxLostError(HarnessError):
     """The line to the executor broke."""
 
