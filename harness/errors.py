@@ -11,6 +11,19 @@ class BrokenTaskError(HarnessError):
     """The fault is in the task: one of its checks or solutions."""
 
 
+class RunPausedError(Exception):
+    """The whole run stops, through no fault of the agent's. The trial has no outcome until it is resumed."""
+
+
+class ModelError(Exception):
+    """The provider turned a request down, and would do so again."""
+
+    def __init__(self, status: int, body: str, detail: str) -> None:
+        super().__init__(detail)
+        self.status = status
+        self.body = body
+
+
 class AgentStoppedError(Exception):
     """The agent can do no more work. What it left is judged once."""
 

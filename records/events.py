@@ -31,25 +31,89 @@ class MilestoneStarted(_Event, frozen=True, kw_only=True, tag="milestone_started
 
 class RoundStarted(_Event, frozen=True, kw_only=True, tag="round_started"):
     round: Count
+    message: str
 
 
 class StepTaken(_Event, frozen=True, kw_only=True, tag="step_taken"):
     pass
 
 
-class ModelCalled(_Event, frozen=True, kw_only=True, tag="model_called"):
+class ModelRequested(_Event, frozen=True, kw_only=True, tag="model_requested"):
+    """Written before the request leaves, so that nothing can be spent unseen."""
+
+    request: Count  # from 1 in each trial
     model: str
+    role: str | None = None
+    most_tokens: Count | None
+    most_usd: Amount | None
+
+
+class ModelDeclined(_Event, frozen=True, kw_only=True, tag="model_declined"):
+    """The request was turned down or never arrived, so nothing is billed."""
+
+    request: Count
+    detail: str
+
+
+class ModelCalled(_Event, frozen=True, kw_only=True, tag="model_called"):
+    request: Count
+    model: str
+    role: str | None = None
     tokens: Tokens | None  # None where the provider sent no usage
     usd: Amount | None
     priced_as: str | None = None
     unknown_because: str | None = None
     seconds: Amount
+    tool_calls: tuple[str, ...] = ()
+    used: bool = True  # False if the agent never had it whole
+    reply: str | None = None  # the object that holds its bytes, if it went to a program
+
+
+class CallRefused(_Event, frozen=True, kw_only=True, tag="call_refused"):
+    """The gateway did not pass a request on."""
+
+    reason: str
 
 
 class ToolCalled(_Event, frozen=True, kw_only=True, tag="tool_called"):
     tool: str
     valid: bool
-    successful: bool
+    successful: bool | None  # None if its result was never seen, or does not say
+    role: str | None = None
+
+
+class HostedToolUsed(_Event, frozen=True, kw_only=True, tag="hosted_tool_used"):
+    """The provider ran a tool of its own, and bills it apart from tokens."""
+
+    tool: str
+    calls: Count
+
+
+class CommandRan(_Event, frozen=True, kw_only=True, tag="command_ran"):
+    """`stdin` and `output` name objects."""
+
+    command: str
+    stdin: str | None = None
+    env: dict[str, str] = {}
+    seconds_allowed: Amount | None = None
+    launched: bool = False  # as the agent's program, which can reach the supervisor and the gateway
+    fork: str | None = None
+    status: int
+    output: str | None = None
+    seconds: Amount
+
+
+class SolutionApplied(_Event, frozen=True, kw_only=True, tag="solution_applied"):
+    path: str  # within the task's folder
+
+
+class Forked(_Event, frozen=True, kw_only=True, tag="forked"):
+    fork: str
+
+
+class Merged(_Event, frozen=True, kw_only=True, tag="merged"):
+    fork: str
+    paths: tuple[str, ...]
 
 
 class AgentCrashed(_Event, frozen=True, kw_only=True, tag="agent_crashed"):
@@ -103,20 +167,36 @@ class SandboxClosed(_Event, frozen=True, kw_only=True, tag="sandbox_closed"):
     seconds: Amount
 
 
+class TrialPaused(_Event, frozen=True, kw_only=True, tag="trial_paused"):
+    reason: str
+
+
+class TrialResumed(_Event, frozen=True, kw_only=True, tag="trial_resumed"):
+    resumed: datetime
+
+
 class TrialEnded(_Event, frozen=True, kw_only=True, tag="trial_ended"):
     outcome: Outcome
     reason: str | None = None
 
 
-AgentEvent = ModelCalled | ToolCalled | AgentCrashed  # those that an agent logs for itself
+AgentEvent = ToolCalled | AgentCrashed  # those that an agent logs for itself
 
 Event = (
     TrialStarted
     | MilestoneStarted
     | RoundStarted
     | StepTaken
+    | ModelRequested
+    | ModelDeclined
     | ModelCalled
+    | CallRefused
     | ToolCalled
+    | HostedToolUsed
+    | CommandRan
+    | SolutionApplied
+    | Forked
+    | Merged
     | AgentCrashed
     | AgentWorked
     | AgentStopped
@@ -127,6 +207,8 @@ Event = (
     | Checkpointed
     | MilestoneEnded
     | SandboxClosed
+    | TrialPaused
+    | TrialResumed
     | TrialEnded
 )
 

@@ -39,6 +39,9 @@ class Stop(StrEnum):
 
     STEPS = "steps"
     SECONDS = "seconds"
+    TOKENS = "tokens"
+    COST = "cost"
+    LOOP = "loop"
     CONTEXT = "context"
     SANDBOX = "sandbox"
 
@@ -115,10 +118,15 @@ class Tokens(Struct, frozen=True, kw_only=True):
     cache_write: Count | None = None
     reasoning: Count | None = None  # of the output
 
+    @property
+    def total(self) -> int:
+        return self.input + self.output + (self.cache_read or 0) + (self.cache_write or 0)
+
 
 class ToolCalls(Struct, frozen=True, kw_only=True):
     total: Count
     valid: Count  # named a tool and fitted its schema
+    with_outcome: Count  # those known to have worked or not
     successful: Count
     followed_failure: Count  # came next after a call that was not successful
     recovered: Count  # of those, the successful ones
@@ -132,10 +140,14 @@ class Cost(Struct, frozen=True, kw_only=True):
     tools: Amount | None = None
     sandbox: Amount | None = None
     storage: Amount | None = None
+    operations: Amount | None = None
     people: Amount | None = None
     people_minutes: Amount | None = None
     people_assumed: bool | None = None  # the minutes come from the rates file, not from a clock
+    retries: Amount | None = None  # of the metered parts: correction rounds, and replies that were never used
+    by_role: dict[str, float | None] = {}  # of the model's part, for an agent with roles
     at_least: Amount | None = None  # what is known of an unknown total
+    at_most: Amount | None = None
     unknown_because: str | None = None
 
 
@@ -166,11 +178,14 @@ class Record(Struct, frozen=True, kw_only=True):
     sandbox: str | None = None
     step_limit: Count | None = None
     seconds_limit: Amount | None = None
+    token_limit: Count | None = None
+    cost_limit: Amount | None = None
 
     outcome: Outcome
     reason: str | None = None  # in words, for any outcome but `accepted`
     stopped_by: Stop | None = None
     crashes: Count | None = None  # rounds in which the agent's program ended badly
+    interruptions: Count | None = None  # times that it was resumed
     milestones: tuple[MilestoneRecord, ...] | None = None
     rejections: Count | None = None
     rollbacks: Count | None = None
@@ -178,6 +193,8 @@ class Record(Struct, frozen=True, kw_only=True):
     claim: Claim | None = None  # the last submission's
 
     steps: Count | None = None
+    model_calls: Count | None = None
+    refused_calls: Count | None = None  # by the gateway
     tokens: Tokens | None = None
     tool_calls: ToolCalls | None = None
     priced_as: tuple[str, ...] = ()  # the price-list entries that the model calls matched

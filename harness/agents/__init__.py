@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from milepost.harness.agents.protocol import AgentKind
+from milepost.harness.agents.spec import Spec
 from milepost.records.errors import InputError, suggest
 
-# Each module has `parse(argument) -> AgentKind`.
+# Each module has `parse(spec) -> AgentKind`.
 AGENT_KINDS = {
     "reference": "milepost.harness.agents.reference",
     "noop": "milepost.harness.agents.noop",
@@ -40,4 +41,4 @@ def _parse(option: str) -> NamedAgent:
     kind, _, argument = spec.partition(":")
     if kind not in AGENT_KINDS:
         raise InputError(f"--agent {option}: there is no agent '{kind}'. {suggest(kind, AGENT_KINDS)}")
-    return NamedAgent(name, spec, import_module(AGENT_KINDS[kind]).parse(argument))
+    return NamedAgent(name, spec, import_module(AGENT_KINDS[kind]).parse(Spec(f"--agent {spec}", argument)))

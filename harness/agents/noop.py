@@ -1,17 +1,17 @@
 """`noop`: submits the workspace untouched."""
 
-from milepost.harness.agents.protocol import AgentKind, Round, Workbench
-from milepost.records.errors import InputError
+from milepost.harness.agents.protocol import AgentKind, FullBench, Round
+from milepost.harness.agents.spec import Spec
 from milepost.records.record import AgentLabel, Claim
 
 
 class NoopAgent:
-    def work(self, current: Round, bench: Workbench) -> Claim:
+    def work(self, current: Round, bench: FullBench) -> Claim:
         bench.step()
         return Claim(done=False)
 
 
-def parse(argument: str) -> AgentKind:
-    if argument:
-        raise InputError(f"--agent noop:{argument}: it takes no settings. Write just `noop`.")
+def parse(spec: Spec) -> AgentKind:
+    if spec.argument or spec.settings:
+        raise spec.error("it takes no settings. Write just `noop`.")
     return AgentKind(lambda assignment: NoopAgent(), AgentLabel.SCRIPTED)

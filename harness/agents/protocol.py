@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
 
+from milepost.harness.gateway.access import Access
+from milepost.harness.sandboxes.protocol import Layer
 from milepost.harness.sandboxes.result import CommandResult
 from milepost.harness.tasks.task import Solution, Task
 from milepost.records.events import AgentEvent
-from milepost.records.rates import Rates
 from milepost.records.record import AgentLabel, Claim
 
 
@@ -19,54 +20,77 @@ class Round:
     message: str  # the milestone's instruction in round 1; feedback after that
     instruction: str  # always the milestone's, for an agent that has forgotten it
 
+    @property
+    def briefing(self) -> str:
+        """The message for an agent that remembers nothing of earlier rounds."""
+        return self.message if self.number == 1 else f"{self.message}\n\nThe instruction was:\n\n{self.instruction}"
+
 
 class Workbench(Protocol):
-    """The agent's only way to act. `step` and `run` raise `AgentStoppedError` at a limit: let it pass."""
+    """The agent's only way to act. At a limit or a pause its methods raise: let that pass."""
 
     @property
     def seconds_left(self) -> float: ...
 
-    def step(self) -> None:
-        """Uses one step of the allowance. Call it before each model call."""
-
     def run(
-        self,
-        command: str,
-        *,
-        stdin: bytes = b"",
-        env: Mapping[str, str] | None = None,
-        seconds: float | None = None,
-        on_call: Callable[[str], str] | None = None,
+        self, command: str, *, stdin: bytes = b"", env: Mapping[str, str] | None = None, seconds: float | None = None
     ) -> CommandResult:
-        """Runs `command` by `bash -c` in the workspace, for `seconds` or as long as the agent has left.
+        """Runs `command` by `bash -c` in the workspace, for `seconds` or as long as the agent has left."""
 
-        With `on_call`, the command finds `milepost-agent` on its PATH, and each use of it is answered by that.
+    def call_model(self, model: str, request: Mapping[str, Any], *, role: str | None = None) -> dict[str, Any]:
+        """Sends a Chat Completions or Messages request, by the provider of `model`, and gives the reply.
+
+        It takes one step. It raises `ModelError` where the provider turns the request down. Threads may share it.
         """
-
-    def apply(self, solution: Solution) -> None:
-        """Applies one of the task's solutions to the workspace as the milestone began. For scripted agents."""
 
     def ask(self, question: str) -> str: ...
 
     def request_approval(self, action: str) -> tuple[bool, str]:
         """Whether it was granted, and the supervisor's words."""
 
-    def log(self, event: AgentEvent) -> None: ...
-
     def transcribe(self, role: Literal["system", "agent", "tool"], text: str) -> None:
         """Adds to the transcript. The harness adds its own messages, questions and answers."""
+
+
+class FullBench(Workbench, Protocol):
+    """What the built-in agents use besides. It is not promised to plug-ins."""
+
+    def step(self) -> None:
+        """Uses one step of the allowance, for work that calls no model."""
+
+    def check(self) -> None:
+        """Raises if the agent is out of time or otherwise stopped, or the run is pausing."""
+
+    def launch(self, command: str, *, stdin: bytes, env: Mapping[str, str]) -> tuple[CommandResult, Claim | None]:
+        """Runs a program for as long as the agent has left, with `milepost-agent` on its PATH. Gives its claim too.
+
+        If the agent has models, the program finds the gateway by the providers' usual variables.
+        """
+
+    def apply(self, solution: Solution) -> None:
+        """Applies one of the task's solutions to the workspace as the milestone began. For scripted agents."""
+
+    def fork(self, name: str) -> AbstractContextManager["Fork"]:
+        """A copy of the workspace in a sandbox of its own, under the same limits. Threads may share this."""
+
+    def log(self, event: AgentEvent) -> None: ...
 
     def off_clock(self) -> AbstractContextManager[None]:
         """Stops the agent's clock, for a wait that is not its doing."""
 
-    def give_back(self, seconds: float) -> None:
-        """Takes time off the agent's clock that turned out not to be its doing."""
+
+class Fork(FullBench, Protocol):
+    def changes(self) -> list[str]:
+        """The files added, edited or removed since the copy was made."""
+
+    def merge(self, paths: Sequence[str]) -> None:
+        """Makes these files in the workspace as they are in the copy."""
 
 
 class Agent(Protocol):
     """Lives for one trial."""
 
-    def work(self, current: Round, bench: Workbench) -> Claim | None:
+    def work(self, current: Round, bench: FullBench) -> Claim | None:
         """Works for one round. Returning submits the workspace; None makes no claim."""
 
 
@@ -76,15 +100,18 @@ class Assignment:
 
     task: Task
     attempt: int
-    rates: Rates
     seeds: Sequence[int] = ()  # as given by --seed
 
 
 @dataclass(frozen=True)
 class AgentKind:
-    """A parsed SPEC. Each built-in module has `parse(argument: str) -> AgentKind`, which may raise `InputError`."""
+    """A parsed SPEC. Each built-in module has `parse(spec: Spec) -> AgentKind`, which may raise `InputError`."""
 
     create: Callable[[Assignment], Agent]
     label: AgentLabel | None = None
-    metered: bool = True  # False if it could call a model without the harness knowing, given a network
-    warnings: Callable[[Rates], list[str]] = lambda rates: []  # shown before the run
+    access: Access = field(default_factory=Access)
+    layer: Layer | None = None
+    runs_in_sandbox: bool = False  # so that without isolation it could call a model unseen
+    unmetered_because: str | None = None  # why it could do so in any sandbox
+    version: str = ""  # whatever besides its SPEC decides how it behaves; a run is not resumed if this changes
+    warnings: Callable[[], list[str]] = list  # shown before the run

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import msgspec
 
-from milepost.harness.agents.protocol import AgentKind, Assignment, Round, Workbench
-from milepost.records.errors import InputError, suggest
+from milepost.harness.agents.protocol import AgentKind, Assignment, FullBench, Round
+from milepost.harness.agents.spec import Spec
 from milepost.records.record import AgentLabel, Claim
 
 
@@ -21,7 +21,7 @@ class SimulatedAgent:
         self._assignment = assignment
         self._milestones = {milestone.id: milestone for milestone in assignment.task.milestones}
 
-    def work(self, current: Round, bench: Workbench) -> Claim:
+    def work(self, current: Round, bench: FullBench) -> Claim:
         bench.step()
         milestone = self._milestones[current.milestone]
         # A draw of its own for each round, so that neither the order of trials nor --jobs changes it.
@@ -34,18 +34,6 @@ class SimulatedAgent:
         return Claim(done=True)
 
 
-def parse(argument: str) -> AgentKind:
-    given = {
-        key.strip(): value.strip() for key, _, value in (pair.partition("=") for pair in argument.split(",") if pair)
-    }
-    for key in sorted(given.keys() - set(Settings.__struct_fields__)):
-        raise InputError(
-            f"--agent simulated:{argument}: no setting '{key}'. {suggest(key, Settings.__struct_fields__)}"
-        )
-    try:
-        numbers = {key: float(value) for key, value in given.items()}
-        settings = msgspec.convert(numbers, Settings, strict=False)
-    except (ValueError, msgspec.ValidationError):
-        remedy = "skill is a number from 0 to 1 and seed a whole number, as in simulated:skill=0.9,seed=1."
-        raise InputError(f"--agent simulated:{argument}: {remedy}") from None
+def parse(spec: Spec) -> AgentKind:
+    settings = spec.read(Settings, spec.argument)
     return AgentKind(lambda assignment: SimulatedAgent(settings, assignment), AgentLabel.SIMULATED)
