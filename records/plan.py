@@ -6,7 +6,30 @@ from typing import Literal
 from msgspec import Struct
 
 from milepost.records.rates import Rates
-from milepost.records.record import AgentLabel, Count, Workload
+from milepost.records.record import AgentLabel, Amount, Budget, Count, Workload
+
+
+class Caps(Struct, frozen=True, kw_only=True):
+    """Hard stops that the user set, for a run or for each of its trials."""
+
+    usd: Amount | None = None
+    tokens: Count | None = None
+    steps: Count | None = None
+    seconds: Amount | None = None
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    """What `resume` needs of the command line."""
+
+    folder: str  # the one that paths in these are relative to, itself relative to the run's
+    targets: tuple[str, ...]
+    workloads: tuple[Workload, ...] = ()
+    seeds: tuple[int, ...] = ()
+    attempts: Count = 1
+    jobs: Count | None = None
+    run_caps: Caps = Caps()
+    trial_caps: Caps = Caps()
+    requests_per_minute: Amount | None = None
 
 
 class PlannedTask(Struct, frozen=True, kw_only=True):
@@ -23,6 +46,9 @@ class PlannedAgent(Struct, frozen=True, kw_only=True):
     name: str
     spec: str
     label: AgentLabel | None = None
+    digest: str | None = None  # of its settings
+    models: tuple[str, ...] = ()
+    install: str | None = None  # the script that put its program into the image
 
 
 class PlannedTrial(Struct, frozen=True, kw_only=True):
@@ -30,6 +56,7 @@ class PlannedTrial(Struct, frozen=True, kw_only=True):
     task_id: str
     agent: str
     attempt: Count
+    budget: Budget | None = None
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -41,6 +68,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     source: str = "milepost"
     command: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # what a reader of the figures should know
+    options: Options | None = None
     supervisor: str | None = None
     sandbox: str | None = None
     rates: Rates | None = None

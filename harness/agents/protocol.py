@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from milepost.harness.gateway.access import Access
 from milepost.harness.sandboxes.protocol import Layer
@@ -11,6 +11,9 @@ from milepost.harness.sandboxes.result import CommandResult
 from milepost.harness.tasks.task import Solution, Task
 from milepost.records.events import AgentEvent
 from milepost.records.record import AgentLabel, Claim
+
+if TYPE_CHECKING:
+    from milepost.harness.gateway.server import Handler
 
 
 @dataclass(frozen=True)
@@ -61,10 +64,13 @@ class FullBench(Workbench, Protocol):
     def check(self) -> None:
         """Raises if the agent is out of time or otherwise stopped, or the run is pausing."""
 
-    def launch(self, command: str, *, stdin: bytes, env: Mapping[str, str]) -> tuple[CommandResult, Claim | None]:
+    def launch(
+        self, command: str, *, stdin: bytes, env: Mapping[str, str], serve: "Handler | None" = None
+    ) -> tuple[CommandResult, Claim | None]:
         """Runs a program for as long as the agent has left, with `milepost-agent` on its PATH. Gives its claim too.
 
-        If the agent has models, the program finds the gateway by the providers' usual variables.
+        If the agent has models, the program finds the gateway by the providers' usual variables. With `serve`,
+        it finds that there instead.
         """
 
     def apply(self, solution: Solution) -> None:
