@@ -122,6 +122,16 @@ class AgentCrashed(_Event, frozen=True, kw_only=True, tag="agent_crashed"):
     detail: str
 
 
+class PersonWorked(_Event, frozen=True, kw_only=True, tag="person_worked"):
+    seconds: Amount  # by a clock, not assumed
+
+
+class Diverged(_Event, frozen=True, kw_only=True, tag="diverged"):
+    """A replay went otherwise than its recording."""
+
+    detail: str
+
+
 class AgentWorked(_Event, frozen=True, kw_only=True, tag="agent_worked"):
     seconds: Amount  # on its own clock, in this round
 
@@ -180,7 +190,7 @@ class TrialEnded(_Event, frozen=True, kw_only=True, tag="trial_ended"):
     reason: str | None = None
 
 
-AgentEvent = ToolCalled | AgentCrashed  # those that an agent logs for itself
+AgentEvent = ToolCalled | AgentCrashed | PersonWorked | Diverged  # those that an agent logs for itself
 
 Event = (
     TrialStarted
@@ -198,6 +208,8 @@ Event = (
     | Forked
     | Merged
     | AgentCrashed
+    | PersonWorked
+    | Diverged
     | AgentWorked
     | AgentStopped
     | Submitted

@@ -14,6 +14,7 @@ class ModelPrice(Struct, frozen=True, kw_only=True):
     output: Amount
     cache_read: Amount | None = None
     cache_write: Amount | None = None
+    cache_write_1h: Amount | None = None
 
 
 class PeopleRates(Struct, frozen=True, kw_only=True):
@@ -31,8 +32,14 @@ class MachineRates(Struct, frozen=True, kw_only=True):
     storage_usd_per_gb: Amount
 
 
+class OperationsRates(Struct, frozen=True, kw_only=True):
+    usd_per_trial: Amount = 0
+
+
 class Rates(Struct, frozen=True, kw_only=True):
     schema_version: Literal[1] = 1
     people: PeopleRates
     machine: MachineRates
+    operations: OperationsRates = OperationsRates()
+    tools: dict[str, Amount] = {}  # US dollars a call, by name
     models: dict[str, ModelPrice] = {}  # by PROVIDER/MODEL

@@ -143,8 +143,8 @@ class Cost(Struct, frozen=True, kw_only=True):
     operations: Amount | None = None
     people: Amount | None = None
     people_minutes: Amount | None = None
-    people_assumed: bool | None = None  # the minutes come from the rates file, not from a clock
-    retries: Amount | None = None  # of the metered parts: correction rounds, and replies that were never used
+    people_assumed: Amount | None = None  # of the people's part: minutes from the rates file, not from a clock
+    retries: Amount | None = None  # of model and tools: correction rounds, and replies that were never used
     by_role: dict[str, float | None] = {}  # of the model's part, for an agent with roles
     at_least: Amount | None = None  # what is known of an unknown total
     at_most: Amount | None = None
@@ -186,6 +186,7 @@ class Record(Struct, frozen=True, kw_only=True):
     stopped_by: Stop | None = None
     crashes: Count | None = None  # rounds in which the agent's program ended badly
     interruptions: Count | None = None  # times that it was resumed
+    diverged: str | None = None  # where a replay first went otherwise than its recording
     milestones: tuple[MilestoneRecord, ...] | None = None
     rejections: Count | None = None
     rollbacks: Count | None = None

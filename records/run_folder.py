@@ -1,9 +1,11 @@
 """A run on disk: `run.json`, `records.jsonl` and a folder for each trial."""
 
+import fcntl
 import os
 import platform
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +14,7 @@ from typing import TypeVar
 import msgspec
 
 from milepost.records.errors import InputError
+from milepost.records.events import LoggedEvent
 from milepost.records.plan import Plan, PlannedTrial
 from milepost.records.record import Record
 
@@ -19,9 +22,12 @@ PLAN_FILE = "run.json"
 RECORDS_FILE = "records.jsonl"
 OBJECTS = "objects"
 TRIALS = "trials"
-CHECKPOINTS = "checkpoints"  # in a trial's folder
+# In a trial's folder:
+CHECKPOINTS = "checkpoints"
+EVENTS_FILE = "events.jsonl"
+TRANSCRIPT_FILE = "transcript.jsonl"
 
-Stored = TypeVar("Stored", Plan, Record)
+Stored = TypeVar("Stored", Plan, Record, LoggedEvent)
 
 
 def current_versions() -> dict[str, str]:
@@ -42,19 +48,44 @@ def claim_folder(path: Path) -> None:
 class RunWriter:
     """Creates a run folder and appends to it. Threads may share one."""
 
-    def __init__(self, path: Path, plan: Plan) -> None:
-        claim_folder(path)
+    def __init__(self, path: Path, plan: Plan, kept: Iterable[Record] | None = None) -> None:
+        """With `kept`, it takes over an existing run, which from then on holds just those records."""
         self.path = path
         self._lock = threading.Lock()
-        with (path / PLAN_FILE).open("xb") as file:
-            file.write(msgspec.json.format(msgspec.json.encode(plan)) + b"\n")
-        (path / RECORDS_FILE).touch()
+        if kept is None:
+            claim_folder(path)
+        _replace(path / PLAN_FILE, [msgspec.json.format(msgspec.json.encode(plan)) + b"\n"])
+        _replace(path / RECORDS_FILE, (msgspec.json.encode(record) + b"\n" for record in kept or ()))
 
     def append(self, records: Iterable[Record]) -> None:
         with self._lock, (self.path / RECORDS_FILE).open("ab") as file:
             file.writelines(msgspec.json.encode(record) + b"\n" for record in records)
             file.flush()
             os.fsync(file.fileno())
+
+
+def _replace(path: Path, lines: Iterable[bytes]) -> None:
+    """All or nothing."""
+    draft = path.with_name(f".{path.name}.new")
+    with draft.open("wb") as file:
+        file.writelines(lines)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+@contextmanager
+def sole_use(path: Path) -> Iterator[None]:
+    """Two processes at work on one run would each spend its whole limit. Readers need no turn."""
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"{path}: another process is running it. Wait for that one, or stop it.") from None
+        yield
+    finally:
+        os.close(folder)
 
 
 @dataclass(frozen=True)
@@ -80,15 +111,23 @@ def read_run(path: Path) -> Run:
         raise InputError(f"{path}: not a run folder (it needs {PLAN_FILE} and {RECORDS_FILE}). {remedy}")
     plan = _decode((path / PLAN_FILE).read_bytes(), Plan, str(path / PLAN_FILE))
     records: dict[str, Record] = {}
-    with (path / RECORDS_FILE).open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if line.isspace() or _is_torn(line):
-                continue
-            where = f"{path / RECORDS_FILE}, line {number}"
-            record = _decode(line, Record, where)
-            if records.setdefault(record.trial_id, record) is not record:
-                raise InputError(f"{where}: trial '{record.trial_id}' is recorded twice. Remove one of the lines.")
+    for where, record in _read_lines(path / RECORDS_FILE, Record):
+        if records.setdefault(record.trial_id, record) is not record:
+            raise InputError(f"{where}: trial '{record.trial_id}' is recorded twice. Remove one of the lines.")
     return Run(path, plan, tuple(records.values()))
+
+
+def read_events(trial: Path) -> list[LoggedEvent]:
+    """A trial that has not begun has none."""
+    return [line for _, line in _read_lines(trial / EVENTS_FILE, LoggedEvent)] if (trial / EVENTS_FILE).exists() else []
+
+
+def _read_lines(path: Path, kind: type[Stored]) -> Iterator[tuple[str, Stored]]:
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if not (line.isspace() or _is_torn(line)):
+                where = f"{path}, line {number}"
+                yield where, _decode(line, kind, where)
 
 
 def _is_torn(line: bytes) -> bool:

@@ -1,17 +1,17 @@
 """Works out a trial's record from its events. Nothing is counted anywhere else."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from math import fsum
-from typing import TypeVar
 
 from msgspec.structs import replace
 
 from milepost.records import events as e
+from milepost.records.costs import trial_cost
 from milepost.records.events import InterventionKind, LoggedEvent
+from milepost.records.history import events_of, in_force
 from milepost.records.rates import Rates
 from milepost.records.record import (
-    Cost,
     Interventions,
     MilestoneRecord,
     MilestoneStatus,
@@ -21,92 +21,44 @@ from milepost.records.record import (
     ToolCalls,
 )
 
-Wanted = TypeVar("Wanted")
-
-UNMETERED = "the agent ran outside a sandbox, where its model calls can't be seen"
-
 
 def summarize(
-    heading: Record, milestones: Sequence[str], log: Sequence[LoggedEvent], rates: Rates, *, metered: bool
+    heading: Record, milestones: Sequence[str], log: Sequence[LoggedEvent], rates: Rates, *, unmetered_because: str | None
 ) -> Record:
     """Fills in `heading`, which holds what was known before the trial began."""
-    ended = _of(log, e.TrialEnded)[-1]
-    submissions = _of(log, e.Submitted)
-    stops = _of(log, e.AgentStopped)
-    calls = _of(log, e.ModelCalled)
+    log = in_force(log)
+    ended = events_of(log, e.TrialEnded)[-1]
+    submissions = events_of(log, e.Submitted)
+    stops = events_of(log, e.AgentStopped)
+    calls = events_of(log, e.ModelCalled)
     return replace(
         heading,
         outcome=ended.outcome,
         reason=ended.reason,
         stopped_by=stops[0].stop if stops else None,
-        crashes=len(_of(log, e.AgentCrashed)),
+        crashes=len(events_of(log, e.AgentCrashed)),
+        interruptions=len(events_of(log, e.TrialResumed)),
+        diverged=next((event.detail for event in events_of(log, e.Diverged)), None),
         milestones=_milestones(milestones, log),
-        rejections=sum(not judged.passed for judged in _of(log, e.Judged)),
-        rollbacks=len(_of(log, e.RolledBack)),
+        rejections=sum(not judged.passed for judged in events_of(log, e.Judged)),
+        rollbacks=len(events_of(log, e.RolledBack)),
         interventions=_interventions(log),
         claim=submissions[-1].claim if submissions else None,
-        steps=len(_of(log, e.StepTaken)),
-        tokens=_tokens(calls) if metered else None,
-        tool_calls=_tool_calls(_of(log, e.ToolCalled)) if calls else None,
+        steps=len(events_of(log, e.StepTaken)),
+        model_calls=None if unmetered_because else len(calls),
+        refused_calls=len(events_of(log, e.CallRefused)),
+        tokens=None if unmetered_because else _tokens(calls),
+        tool_calls=_tool_calls(events_of(log, e.ToolCalled)) if calls else None,
         priced_as=tuple(sorted({call.priced_as for call in calls if call.priced_as})),
-        cost=_cost(log, rates, metered=metered),
-        started=_of(log, e.TrialStarted)[0].started,
+        cost=trial_cost(log, rates, unmetered_because),
+        started=events_of(log, e.TrialStarted)[0].started,
         seconds=log[-1].at,
-        agent_seconds=fsum(worked.seconds for worked in _of(log, e.AgentWorked)),
-    )
-
-
-def person_minutes(kind: InterventionKind, rates: Rates) -> float:
-    minutes: float = getattr(rates.people, f"{kind}_minutes")
-    return minutes
-
-
-def dollars(event: e.Event, rates: Rates) -> float | None:
-    """What one event cost, or None if that is not known."""
-    match event:
-        case e.ModelCalled():
-            return event.usd
-        case e.Intervened():
-            return person_minutes(event.kind, rates) / 60 * rates.people.usd_per_hour
-        case e.SandboxClosed():
-            return event.seconds / 3600 * rates.machine.sandbox_usd_per_hour
-        case e.Checkpointed():
-            return event.changed_bytes / 1e9 * rates.machine.storage_usd_per_gb
-    return 0
-
-
-def _of(log: Iterable[LoggedEvent], kind: type[Wanted]) -> list[Wanted]:
-    return [line.event for line in log if isinstance(line.event, kind)]
-
-
-def _known_sum(amounts: Iterable[float | None]) -> float | None:
-    listed = list(amounts)
-    return None if None in listed else fsum(filter(None, listed))
-
-
-def _cost(log: Sequence[LoggedEvent], rates: Rates, *, metered: bool) -> Cost:
-    model, people, sandbox, storage = (
-        _known_sum(dollars(line.event, rates) for line in log if isinstance(line.event, kind))
-        for kind in (e.ModelCalled, e.Intervened, e.SandboxClosed, e.Checkpointed)
-    )
-    model = model if metered else None
-    unpriced = (call.unknown_because for call in _of(log, e.ModelCalled) if call.usd is None)
-    return Cost(
-        total=_known_sum([model, people, sandbox, storage]),
-        model=model,
-        tools=0,  # no tool of the harness is paid for
-        sandbox=sandbox,
-        storage=storage,
-        people=people,
-        people_minutes=fsum(person_minutes(help_.kind, rates) for help_ in _of(log, e.Intervened)),
-        people_assumed=True,
-        at_least=fsum(dollars(line.event, rates) or 0 for line in log) if model is None else None,
-        unknown_because=next(unpriced, None) if metered else UNMETERED,
+        agent_seconds=fsum(worked.seconds for worked in events_of(log, e.AgentWorked)),
     )
 
 
 def _interventions(log: Sequence[LoggedEvent]) -> Interventions:
-    helps = _of(log, e.Intervened)
+    helps = events_of(log, e.Intervened)
 
     def count(kind: InterventionKind, *, avoidable_only: bool = False) -> int:
         return sum(help_.kind is kind and (help_.avoidable or not avoidable_only) for help_ in helps)
@@ -182,11 +134,14 @@ def _tokens(calls: Sequence[e.ModelCalled]) -> Tokens | None:
 
 
 def _tool_calls(calls: Sequence[e.ToolCalled]) -> ToolCalls:
-    after_failure = [second for first, second in pairwise(calls) if not first.successful]
+    known = [call for call in calls if call.successful is not None]
+    by_role = [[call for call in known if call.role == role] for role in {call.role for call in known}]
+    after_failure = [second for own in by_role for first, second in pairwise(own) if not first.successful]
     return ToolCalls(
         total=len(calls),
         valid=sum(call.valid for call in calls),
-        successful=sum(call.successful for call in calls),
+        with_outcome=len(known),
+        successful=sum(call.successful is True for call in known),
         followed_failure=len(after_failure),
-        recovered=sum(call.successful for call in after_failure),
+        recovered=sum(call.successful is True for call in after_failure),
     )

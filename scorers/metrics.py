@@ -126,7 +126,7 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
     ),
     Topic.TOOLS: (
         _calls("valid_call_rate", "valid", "total", "no tool was called"),
-        _calls("successful_call_rate", "successful", "total", "no tool was called"),
+        _calls("successful_call_rate", "successful", "with_outcome", "no tool call's result was seen"),
         _calls("call_recovery_rate", "recovered", "followed_failure", "no call followed a failed one"),
     ),
     Topic.COST: (

@@ -15,9 +15,9 @@ from milepost.records.run_folder import Run
 from milepost.scorers.progress import Progress, progress
 
 UNFINISHED = "unfinished"  # stands in the outcome column for a planned trial with no record
-COST_PARTS = ("model", "tools", "sandbox", "storage", "people")
+COST_PARTS = ("model", "tools", "sandbox", "storage", "operations", "people")
 _INTERVENTIONS = ("approvals", "denied_approvals", "answers", "needless_answers", "hints", "repairs")
-_TOOL_COUNTS = ("total", "valid", "successful", "followed_failure", "recovered")
+_TOOL_COUNTS = ("total", "valid", "with_outcome", "successful", "followed_failure", "recovered")
 
 Reader = Callable[[Record], object]
 
@@ -122,7 +122,7 @@ def _with_inferences(table: pd.DataFrame) -> pd.DataFrame:
     def ever(flags: pd.Series) -> pd.Series:
         return flags.groupby([table["run"], table["agent"]]).transform("any")
 
-    machine_parts = table["model_cost"] + table["tools_cost"] + table["sandbox_cost"] + table["storage_cost"]
+    machine_parts = table[[f"{part}_cost" for part in COST_PARTS if part != "people"]].sum(axis=1, skipna=False)
     people = table["people_cost"]
     return table.assign(
         finished=table["outcome"] != UNFINISHED,
@@ -134,5 +134,5 @@ def _with_inferences(table: pd.DataFrame) -> pd.DataFrame:
         # An agent with no way to make a claim has not thereby shown itself honest.
         false_claims=table["false_claims"].where(ever(table["claims"].fillna(0) > 0)),
         metered_cost=machine_parts.fillna((table["cost"] - people).clip(lower=0)),
-        assumed_cost=(people * table["people_assumed"]).fillna(people.where(people == 0)),
+        assumed_cost=table["people_assumed"].fillna(people.where(people == 0)),
     )

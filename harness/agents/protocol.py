@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
 from milepost.harness.gateway.access import Access
 from milepost.harness.sandboxes.protocol import Layer
@@ -100,12 +101,22 @@ class Agent(Protocol):
         """Works for one round. Returning submits the workspace; None makes no claim."""
 
 
+@runtime_checkable
+class Finishing(Protocol):
+    """An agent with something to do after the last verdict, however the trial ends."""
+
+    def finish(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class Assignment:
     """The trial that an agent is made for."""
 
     task: Task
     attempt: int
+    trial_id: str
+    folder: Path  # the trial's, in the run
+    note: Callable[[str], None]  # prints a line for the user
     seeds: Sequence[int] = ()  # as given by --seed
 
 
@@ -120,4 +131,5 @@ class AgentKind:
     runs_in_sandbox: bool = False  # so that without isolation it could call a model unseen
     unmetered_because: str | None = None  # why it could do so in any sandbox
     version: str = ""  # whatever besides its SPEC decides how it behaves; a run is not resumed if this changes
+    admit: Callable[[Task, int], None] = lambda task, attempt: None  # raises `InputError` for a trial that it can't do
     warnings: Callable[[], list[str]] = list  # shown before the run

@@ -36,6 +36,8 @@ class BudgetSpec(Struct, frozen=True, kw_only=True):
 class Limits(Struct, frozen=True, kw_only=True):
     steps: int = 1000
     seconds: float = 7200
+    tokens: int | None = None
+    usd: float | None = None
     correction_rounds: int = 2
     max_repairs: int = 2
 

@@ -1,0 +1,55 @@
+"""Reads a trial's events, which may span several sittings."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from milepost.records import events as e
+from milepost.records.events import InterventionKind, LoggedEvent
+
+Wanted = TypeVar("Wanted")
+
+# What a resumed trial does again. Spend, steps, questions and approvals are never among these.
+_REDONE = (e.Submitted, e.Judged, e.RolledBack, e.Checkpointed, e.MilestoneEnded, e.MilestoneStarted, e.TrialEnded)
+
+
+def events_of(log: Iterable[LoggedEvent], kind: type[Wanted]) -> list[Wanted]:
+    return [line.event for line in log if isinstance(line.event, kind)]
+
+
+def in_force(log: Iterable[LoggedEvent]) -> list[LoggedEvent]:
+    """The log less what was done again after an interruption, so that nothing counts twice."""
+    kept: list[LoggedEvent] = []
+    for line in log:
+        if isinstance(line.event, e.TrialResumed):
+            cut = _resumption_point(kept)
+            kept[cut:] = [later for later in kept[cut:] if not _is_redone(later.event)]
+        kept.append(line)
+    return kept
+
+
+def unanswered(log: Sequence[LoggedEvent]) -> list[e.ModelRequested]:
+    """Requests that were on their way when the harness was killed."""
+    ended = {line.event.request for line in log if isinstance(line.event, e.ModelCalled | e.ModelDeclined)}
+    return [request for request in events_of(log, e.ModelRequested) if request.request not in ended]
+
+
+def _resumption_point(log: Sequence[LoggedEvent]) -> int:
+    """Just after the last round's submission was saved; failing that, after the last that was saved of its work."""
+    began = max((at for at, line in enumerate(log) if isinstance(line.event, e.RoundStarted)), default=-1)
+    point, submitted = began + 1, False
+    for at, line in enumerate(log[point:] if began >= 0 else (), point):
+        match line.event:
+            case e.Submitted():
+                submitted = True
+            case e.Checkpointed() if submitted:
+                return at + 1
+            case e.Checkpointed():
+                point = at + 1
+            case e.Judged():  # a workspace that could not be saved
+                break
+    return point
+
+
+def _is_redone(event: e.Event) -> bool:
+    rework = isinstance(event, e.Intervened) and event.kind in (InterventionKind.HINT, InterventionKind.REPAIR)
+    return rework or isinstance(event, _REDONE)
