@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
+from importlib import import_module, metadata
 
 from milepost.harness.agents.protocol import AgentKind
 from milepost.harness.agents.spec import Spec
@@ -16,7 +16,12 @@ AGENT_KINDS = {
     "simulated": "milepost.harness.agents.simulated",
     "command": "milepost.harness.agents.command",
     "llm": "milepost.harness.agents.llm",
+    "manual": "milepost.harness.agents.manual",
+    "replay": "milepost.harness.agents.replay",
+    "python": "milepost.harness.agents.python",
+    "team": "milepost.harness.agents.team",
 }
+ENTRY_POINTS = "milepost.agents"
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,15 @@ def _parse(option: str) -> NamedAgent:
     named = option.partition(":")[0] not in AGENT_KINDS and re.fullmatch(r"([^=]+)=(.*)", option, re.DOTALL)
     name, spec = named.groups() if named else (option, option)
     kind, _, argument = spec.partition(":")
-    if kind not in AGENT_KINDS:
-        raise InputError(f"--agent {option}: there is no agent '{kind}'. {suggest(kind, AGENT_KINDS)}")
-    return NamedAgent(name, spec, import_module(AGENT_KINDS[kind]).parse(Spec(f"--agent {spec}", argument)))
+    return NamedAgent(name, spec, _kind(kind, Spec(f"--agent {spec}", argument)))
+
+
+def _kind(kind: str, spec: Spec) -> AgentKind:
+    found: AgentKind
+    if kind in AGENT_KINDS:
+        found = import_module(AGENT_KINDS[kind]).parse(spec)
+    elif kind in (plug_ins := metadata.entry_points(group=ENTRY_POINTS)).names:
+        found = import_module(AGENT_KINDS["python"]).from_entry_point(plug_ins[kind], spec)
+    else:
+        raise spec.error(f"there is no agent '{kind}'. {suggest(kind, [*AGENT_KINDS, *plug_ins.names])}")
+    return found

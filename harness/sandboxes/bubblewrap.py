@@ -9,7 +9,7 @@ from pathlib import Path
 
 from milepost.harness.sandboxes.line import executor_argv
 from milepost.harness.sandboxes.local import PYTHON, SYSTEM_PATH, Child, Toolchain, lacks_on_host
-from milepost.harness.sandboxes.protocol import Environment, Layout, UnavailableError
+from milepost.harness.sandboxes.protocol import Environment, Layer, Layout, UnavailableError
 
 INSTALL = "Install it with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap` (Linux only)."
 TOOLCHAIN = "/opt/milepost"
@@ -52,13 +52,13 @@ class BubblewrapBackend:
         version = _run([self._program, "--version"]).stdout.strip()
         return version if self._can_cap_disk else f"{version}, too old to cap the size of the workspace"
 
-    def lacks(self, environment: Environment) -> str | None:
-        return lacks_on_host(environment)
+    def lacks(self, environment: Environment, layer: Layer | None = None) -> str | None:
+        return lacks_on_host(environment, layer)
 
-    def prepare(self, environment: Environment, note: Callable[[str], None]) -> None:
+    def prepare(self, environment: Environment, note: Callable[[str], None], layer: Layer | None = None) -> None:
         pass
 
-    def start(self, environment: Environment) -> "BubblewrapBox":
+    def start(self, environment: Environment, layer: Layer | None = None) -> "BubblewrapBox":
         layout = Layout(env={"PATH": f"{TOOLCHAIN}/bin:{SYSTEM_PATH}", "USER": "agent"})
         size = ["--size", str(environment.disk_bytes)] if self._can_cap_disk else []
         writable = [word for path in (layout.workspace, *layout.temporary) for word in (*size, "--tmpfs", path)]

@@ -14,7 +14,7 @@ from milepost.harness.errors import HarnessError
 from milepost.harness.sandboxes.engine import ENGINE_ERRORS, connect, root_cause
 from milepost.harness.sandboxes.images import Images
 from milepost.harness.sandboxes.line import executor_argv
-from milepost.harness.sandboxes.protocol import Environment, Layout, SandboxLostError, SandboxWreckedError, loss
+from milepost.harness.sandboxes.protocol import Environment, Layer, Layout, SandboxLostError, SandboxWreckedError, loss
 
 LABEL = "milepost.sandbox"
 FRAME_HEADER = struct.Struct(">BxxxL")  # the stream (1 is stdout), then the length
@@ -36,13 +36,13 @@ class DockerBackend:
         version = self._client.version()
         return f"{version.get('Components', [{}])[0].get('Name', 'Engine')} {version['Version']}"
 
-    def lacks(self, environment: Environment) -> str | None:
+    def lacks(self, environment: Environment, layer: Layer | None = None) -> str | None:
         return None
 
-    def prepare(self, environment: Environment, note: Callable[[str], None]) -> None:
+    def prepare(self, environment: Environment, note: Callable[[str], None], layer: Layer | None = None) -> None:
         self._images.get(environment, note)
 
-    def start(self, environment: Environment) -> "DockerBox":
+    def start(self, environment: Environment, layer: Layer | None = None) -> "DockerBox":
         layout = Layout(env={"USER": "agent"}, cap_each_process=False)
         try:
             container = self._client.api.create_container(
@@ -89,6 +89,7 @@ class DockerBox:
         self._api = api
         self._container = container
         self._stderr = b""
+        self._frames = bytearray()
         self._attached: Any = None
         try:
             self._attached = api.attach_socket(container, params={"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
@@ -99,19 +100,20 @@ class DockerBox:
             self.destroy()
             raise
 
-    def send(self, data: bytes, seconds: float) -> None:
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def send(self, data: bytes, seconds: float) -> int:
         self._socket.settimeout(seconds)
-        self._socket.sendall(data)
+        return self._socket.send(data)
 
     def receive(self, seconds: float) -> bytes:
         self._socket.settimeout(seconds)
-        while True:
-            stream, length = FRAME_HEADER.unpack(self._read_exactly(FRAME_HEADER.size))
-            payload = self._read_exactly(length)
-            if stream != STDOUT:
-                self._stderr = (self._stderr + payload)[-500:]
-            elif payload:
-                return payload
+        while not (output := self._unframe()):
+            if not (chunk := self._socket.recv(256 * 1024)):
+                break
+            self._frames += chunk
+        return output
 
     def recover(self) -> None:
         try:
@@ -139,11 +141,16 @@ class DockerBox:
         with closing(kills):
             return any(kills)
 
-    def _read_exactly(self, count: int) -> bytes:
-        data = b""
-        while len(data) < count:
-            chunk = self._socket.recv(count - len(data))
-            if not chunk:
-                raise ConnectionResetError
-            data += chunk
-        return data
+    def _unframe(self) -> bytes:
+        """The output in the frames that have come whole."""
+        output = []
+        while len(self._frames) >= FRAME_HEADER.size:
+            stream, length = FRAME_HEADER.unpack_from(self._frames)
+            if len(self._frames) < (end := FRAME_HEADER.size + length):
+                break
+            if stream == STDOUT:
+                output.append(self._frames[FRAME_HEADER.size : end])
+            else:
+                self._stderr = (self._stderr + self._frames[FRAME_HEADER.size : end])[-500:]
+            del self._frames[:end]
+        return b"".join(output)

@@ -1,7 +1,8 @@
 """The harness's end of the line to an executor."""
 
 import json
-from collections.abc import Iterable
+import ssl
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,12 @@ from milepost.harness.sandboxes.protocol import Box, SandboxLostError
 Message = dict[str, Any]
 
 INSIDE = Path(__file__).parent / "inside"
-MODULES = ("wire", "processes", "output", "command", "files", "executor")  # each after those that it imports
+# Each after those that it imports.
+MODULES = ("wire", "processes", "output", "streams", "port", "command", "files", "executor")
 PATIENCE_SECONDS = 120
 BATCH_BYTES = 256 * 1024
 MAX_LINE_BYTES = 8 * 1024**2
+NOT_NOW = (BlockingIOError, TimeoutError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
 def executor_argv(python: str) -> list[str]:
@@ -31,26 +34,28 @@ class LineBrokenError(Exception):
 
 
 class Line:
+    """`send` and `receive` wait. `post`, `push` and `arrived` don't, and are for use with poll."""
+
     def __init__(self, box: Box) -> None:
+        self.fileno = box.fileno()
         self._box = box
         self._pending = bytearray()
+        self._unsent = bytearray()
 
     def send(self, messages: Iterable[Message]) -> None:
-        batch = bytearray()
         for message in messages:
-            batch += json.dumps(message).encode() + b"\n"
-            if len(batch) >= BATCH_BYTES:
-                self._flush(batch)
-        self._flush(batch)
+            self.post(message)
+            if len(self._unsent) >= BATCH_BYTES:
+                self._flush()
+        self._flush()
 
-    def receive(self, seconds: float = 0) -> Message:
-        """Waits for `seconds`, and then for as long as an executor in good health might take."""
+    def receive(self) -> Message:
+        """Waits for as long as an executor in good health might take."""
         searched = 0
         while (end := self._pending.find(b"\n", searched)) < 0:
             searched = len(self._pending)
-            if searched > MAX_LINE_BYTES:
-                raise SandboxLostError("the sandbox sent a message that makes no sense")
-            self._pending += self._read(seconds + PATIENCE_SECONDS)
+            if not self._read(PATIENCE_SECONDS):
+                raise SandboxLostError(f"the sandbox did not answer for {PATIENCE_SECONDS} seconds")
         line = self._pending[:end]
         del self._pending[: end + 1]
         try:
@@ -59,20 +64,44 @@ class Line:
             raise SandboxLostError(f"the sandbox sent a message that makes no sense: {bytes(line[:200])!r}") from None
         return message
 
-    def _flush(self, batch: bytearray) -> None:
+    def post(self, message: Message) -> None:
+        self._unsent += json.dumps(message).encode() + b"\n"
+
+    def push(self) -> int:
+        """Sends what the line will take of the posted messages. Gives the number of bytes left."""
+        if self._unsent:
+            self._write(0)
+        return len(self._unsent)
+
+    def arrived(self) -> Iterator[Message]:
+        self._read(0)
+        while b"\n" in self._pending:
+            yield self.receive()
+
+    def _flush(self) -> None:
+        while self._unsent:
+            if not self._write(PATIENCE_SECONDS):
+                raise LineBrokenError
+
+    def _write(self, seconds: float) -> bool:
         try:
-            self._box.send(bytes(batch), PATIENCE_SECONDS)
+            del self._unsent[: self._box.send(bytes(self._unsent[:BATCH_BYTES]), seconds)]
+        except NOT_NOW:
+            return False
         except OSError:
             raise LineBrokenError from None
-        batch.clear()
+        return True
 
-    def _read(self, seconds: float) -> bytes:
+    def _read(self, seconds: float) -> bool:
+        if len(self._pending) > MAX_LINE_BYTES:
+            raise SandboxLostError("the sandbox sent a message that makes no sense")
         try:
             data = self._box.receive(seconds)
-        except TimeoutError:
-            raise SandboxLostError(f"the sandbox did not answer for {seconds:.0f} seconds") from None
+        except NOT_NOW:
+            return False
         except OSError:
             data = b""
         if not data:
             raise LineBrokenError
-        return data
+        self._pending += data
+        return True

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from milepost.harness.sandboxes.protocol import Environment, SandboxLostError, loss
+from milepost.harness.sandboxes.protocol import Environment, Layer, SandboxLostError, loss
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 PYTHON = Path(sys.executable).resolve()
@@ -21,7 +21,9 @@ if PYTHON.parent.parent == Path(sys.prefix) != Path(sys.base_prefix):  # a virtu
     PYTHON = Path(sys.base_prefix, "bin", f"python3.{sys.version_info.minor}")
 
 
-def lacks_on_host(environment: Environment) -> str | None:
+def lacks_on_host(environment: Environment, layer: Layer | None) -> str | None:
+    if layer:
+        return f"{layer.name} has to be installed in an image, which needs --sandbox docker"
     if environment.image:
         return "it names an image, which needs --sandbox docker"
     if missing := [program for program in environment.programs if not shutil.which(program, path=SYSTEM_PATH)]:
@@ -79,13 +81,16 @@ class Child:
                 start_new_session=True,
             )
 
-    def send(self, data: bytes, seconds: float) -> None:
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def send(self, data: bytes, seconds: float) -> int:
         self._socket.settimeout(seconds)
-        self._socket.sendall(data)
+        return self._socket.send(data)
 
     def receive(self, seconds: float) -> bytes:
         self._socket.settimeout(seconds)
-        return self._socket.recv(1024**2)
+        return self._socket.recv(256 * 1024)
 
     def end(self) -> SandboxLostError:
         """Hangs up, which tells the executor to clear up and exit. Gives the cause, for when it went first."""

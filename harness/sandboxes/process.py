@@ -8,7 +8,7 @@ from pathlib import Path
 
 from milepost.harness.sandboxes.line import executor_argv
 from milepost.harness.sandboxes.local import PYTHON, SYSTEM_PATH, Child, Toolchain, lacks_on_host
-from milepost.harness.sandboxes.protocol import Environment, Layout
+from milepost.harness.sandboxes.protocol import Environment, Layer, Layout
 
 
 class ProcessBackend:
@@ -21,13 +21,13 @@ class ProcessBackend:
     def describe(self) -> str:
         return "no isolation"
 
-    def lacks(self, environment: Environment) -> str | None:
-        return lacks_on_host(environment)
+    def lacks(self, environment: Environment, layer: Layer | None = None) -> str | None:
+        return lacks_on_host(environment, layer)
 
-    def prepare(self, environment: Environment, note: Callable[[str], None]) -> None:
+    def prepare(self, environment: Environment, note: Callable[[str], None], layer: Layer | None = None) -> None:
         pass
 
-    def start(self, environment: Environment) -> "ProcessBox":
+    def start(self, environment: Environment, layer: Layer | None = None) -> "ProcessBox":
         return ProcessBox(f"{self._toolchain.folder}/bin:{SYSTEM_PATH}:{os.environ.get('PATH', '/bin')}")
 
     def close(self) -> None:

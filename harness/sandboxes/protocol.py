@@ -76,7 +76,10 @@ class Box(Protocol):
 
     layout: Layout
 
-    def send(self, data: bytes, seconds: float) -> None: ...
+    def fileno(self) -> int: ...
+
+    def send(self, data: bytes, seconds: float) -> int:
+        """Sends some of `data`, and says how much."""
 
     def receive(self, seconds: float) -> bytes:
         """Some of the executor's output; nothing at its end. Both methods raise OSError on a broken line."""
@@ -95,12 +98,12 @@ class Backend(Protocol):
 
     def describe(self) -> str: ...
 
-    def lacks(self, environment: Environment) -> str | None:
+    def lacks(self, environment: Environment, layer: Layer | None = None) -> str | None:
         """Why a task with this environment can't run here, if that is known beforehand."""
 
-    def prepare(self, environment: Environment, note: Callable[[str], None]) -> None:
+    def prepare(self, environment: Environment, note: Callable[[str], None], layer: Layer | None = None) -> None:
         """Does any slow work that `start` would otherwise do in a trial's time."""
 
-    def start(self, environment: Environment) -> Box: ...
+    def start(self, environment: Environment, layer: Layer | None = None) -> Box: ...
 
     def close(self) -> None: ...

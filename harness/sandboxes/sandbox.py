@@ -3,19 +3,21 @@
 import signal
 import time
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Self
 
 import msgspec
 
 from milepost.harness.errors import HarnessError
+from milepost.harness.sandboxes.attendant import Attendant
+from milepost.harness.sandboxes.command import Command as Command
 from milepost.harness.sandboxes.line import Line, LineBrokenError, Message, executor_source
 from milepost.harness.sandboxes.protocol import (
     Backend,
     Environment,
     ExecutorCrashedError,
+    Layer,
     SandboxLostError,
     SandboxWreckedError,
 )
@@ -31,23 +33,13 @@ class RefusedError(HarnessError):
     """The sandbox lives, but its files are in no state for the request: the disk is full, say."""
 
 
-@dataclass(frozen=True)
-class Command:
-    argv: Sequence[str]
-    seconds: float
-    stdin: bytes = b""
-    env: Mapping[str, str] = field(default_factory=dict)
-    report: bool = False  # whether to open $MILEPOST_RESULT
-    on_call: Callable[[str], str] | None = None  # answers each line sent to $MILEPOST_SOCKET
-
-
 class Sandbox:
-    def __init__(self, backend: Backend, environment: Environment, store: Store) -> None:
+    def __init__(self, backend: Backend, environment: Environment, store: Store, layer: Layer | None = None) -> None:
         self._environment = environment
         self._store = store
         self._known: dict[str, Entry] = {}  # files whose content the store has
         self.wreck: SandboxWreckedError | None = None
-        self._box = backend.start(environment)
+        self._box = backend.start(environment, layer)
         self.workspace = self._box.layout.workspace
         self.scratch = f"{self._box.layout.temporary[0]}/.milepost"
         try:
@@ -73,12 +65,12 @@ class Sandbox:
         env |= {"MILEPOST_RESULT": RESULT_PATH} if command.report else {}
         if any("\0" in text for text in (*command.argv, *env.values())):
             return CommandResult(126, "The command could not start: it holds a NUL character.\n", 0, False, 0)
-        request = {"op": "run", "argv": list(command.argv), "env": env, "stdin": b64encode(command.stdin).decode()}
+        request: Message = {"op": "run", "argv": list(command.argv), "env": env, "port": bool(command.connect)}
+        request |= {"seconds": command.seconds, "report": command.report, "socket": socket}
         started = time.monotonic()
         try:
-            self._line.send([request | {"seconds": command.seconds, "report": command.report, "socket": socket}])
-            while "call" in (reply := self._receive(command.seconds)) and command.on_call:
-                self._line.send([{"reply": command.on_call(reply["call"])}])
+            self._line.send([request | {"stdin": b64encode(command.stdin).decode()}])
+            reply = _unless_refused(Attendant(self._line, command).wait())
         except LineBrokenError:
             self._recover(during_command=True)
             self._connect()
@@ -170,11 +162,14 @@ class Sandbox:
         self._recover()
         return SandboxLostError("the sandbox's executor ended unexpectedly")
 
-    def _receive(self, seconds: float = 0) -> Message:
-        reply = self._line.receive(seconds)
-        if "refused" in reply:
-            raise RefusedError(reply["refused"])
-        return reply
+    def _receive(self) -> Message:
+        return _unless_refused(self._line.receive())
+
+
+def _unless_refused(reply: Message) -> Message:
+    if "refused" in reply:
+        raise RefusedError(reply["refused"])
+    return reply
 
 
 def _files(tree: Tree) -> dict[str, Entry]:

@@ -3,9 +3,10 @@
 import hashlib
 import os
 import socket
+import threading
 import time
 import tracemalloc
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -114,6 +115,146 @@ def test_a_command_that_cannot_start_is_a_result(sh):
 def test_killing_the_executor_loses_nothing(sh):
     sh("echo kept > file; kill -INT $PPID; kill -KILL $PPID")
     assert sh("cat file").output == "kept\n"
+
+
+CLIENT = """
+import os, socket, time
+from concurrent.futures import ThreadPoolExecutor
+def dial():
+    return socket.create_connection(("127.0.0.1", int(os.environ["MILEPOST_GATEWAY"].rpartition(":")[2])))
+def ask(words):
+    os.chdir(os.path.dirname(os.environ["MILEPOST_SOCKET"]))
+    line = socket.socket(socket.AF_UNIX)
+    line.connect("socket")
+    line.sendall(words + b"\\n")
+    return line
+"""
+
+
+class FarEnd:
+    """Serves each connection in a thread of its own."""
+
+    def __init__(self, serve):
+        self.serve = serve
+        self.threads = []
+
+    def __call__(self):
+        near, far = socket.socketpair()
+        self.threads.append(threading.Thread(target=self._serve, args=[far], daemon=True))
+        self.threads[-1].start()
+        return near
+
+    def all_closed(self):
+        for thread in self.threads:
+            thread.join(20)
+        return not any(thread.is_alive() for thread in self.threads)
+
+    def _serve(self, connection):
+        with connection, suppress(OSError):
+            self.serve(connection)
+
+
+def echo(connection):
+    while data := connection.recv(65536):
+        connection.sendall(data)
+
+
+def flood(connection):
+    block = bytes(65536)
+    while True:
+        connection.sendall(block)
+
+
+def client(sh, script, seconds=60, **more):
+    return sh("python3 -", seconds, stdin=(CLIENT + script).encode(), **more)
+
+
+def test_more_connections_than_streams_all_carry_their_bytes_and_their_close(sh):
+    script = """
+def once(size):
+    body = os.urandom(size)
+    with dial() as line, ThreadPoolExecutor(1) as pool:
+        back = pool.submit(line.makefile("rb").read)
+        line.sendall(body)
+        time.sleep(0.2)
+        line.shutdown(socket.SHUT_WR)
+        return back.result() == body
+print(sum(ThreadPoolExecutor(100).map(once, [5_000_000] * 4 + list(range(96)))))
+"""
+    far = FarEnd(echo)
+    assert client(sh, script, connect=far).output == "100\n"
+    assert far.all_closed()
+
+
+def test_a_close_or_a_refusal_at_either_end_reaches_the_other(sh):
+    def refuse():
+        raise ConnectionRefusedError
+
+    read_all = "print(dial().makefile('rb').read())"
+    assert client(sh, read_all, connect=FarEnd(lambda far: far.sendall(b"bye"))).output == "b'bye'\n"
+    assert client(sh, read_all, connect=refuse).output == "b''\n"
+    far = FarEnd(flood)
+    script = "line = dial(); line.recv(1); line.close(); print(ask(b'closed?').recv(9))"
+    assert client(sh, script, connect=far, on_call=lambda _: str(far.all_closed())).output == "b'True'\n"
+
+
+def test_floods_that_nobody_reads_take_little_memory_and_can_be_stopped(sh):
+    script = """
+lines = [dial() for _ in range(4)]
+sent = 0
+try:
+    while True:
+        for line in lines:
+            line.settimeout(1)
+            sent += line.send(bytes(65536))
+except socket.timeout:
+    print(sent < 100_000_000, flush=True)
+ask(b"stuck").recv(9)
+time.sleep(100)
+"""
+    far, calls = FarEnd(flood), []
+    tracemalloc.start()
+    result = client(sh, script, connect=far, on_call=lambda call: calls.append(call) or "", stop=lambda: bool(calls))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (result.output, result.timed_out, far.all_closed()) == ("True\n", True, True)
+    assert peak < 10 * 1024**2
+    assert sh("echo next").output == "next\n"
+
+
+def test_connections_flow_while_a_call_waits_off_the_clock(sh):
+    heard = threading.Event()
+
+    def answer(call):
+        time.sleep(2.1)
+        return str(heard.wait(20))
+
+    script = "call = ask(b'well?'); time.sleep(0.2); line = dial(); line.sendall(b'x'); print(call.recv(9))"
+    result = client(sh, script, 2, connect=FarEnd(lambda far: far.recv(1) and heard.set()), on_call=answer)
+    assert (result.output, result.timed_out) == ("b'True'\n", False)
+
+
+def test_stop_kills_a_command_and_its_children_in_heavy_traffic(sh):
+    far = FarEnd(flood)
+    script = "setsid sleep 100 & echo $! > child; cat < /dev/tcp/127.0.0.1/${MILEPOST_GATEWAY##*:} > /dev/null"
+    assert sh(script, 1e6, connect=far, stop=lambda: bool(far.threads)).timed_out
+    assert (sh.alive("child"), far.all_closed()) == (False, True)
+
+
+def test_what_comes_too_late_for_a_command_does_not_reach_the_next(sh):
+    sh("sleep 0.2", stop=lambda: time.sleep(0.4) or True)
+    client(sh, "ask(b'well?'); time.sleep(0.1)", on_call=lambda call: time.sleep(0.4) or "late")
+    with pytest.raises(ZeroDivisionError):
+        client(sh, "ask(b'well?').recv(9)", on_call=lambda call: 1 / 0)
+    assert sh("sleep 0.1; echo next").output == "next\n"
+
+
+def test_the_port_stays_the_same_and_is_open_only_to_a_command_that_is_given_it(sh):
+    script = "echo $MILEPOST_GATEWAY; echo > /dev/tcp/127.0.0.1/${MILEPOST_GATEWAY##*:}"
+    first, second = (sh(script, connect=FarEnd(echo)) for _ in range(2))
+    assert (first.status, first.output) == (0, second.output)
+    assert sh(script, env={"MILEPOST_GATEWAY": first.output.strip()}).status == 1
+    assert sh("echo $MILEPOST_GATEWAY").output == "\n"
 
 
 def test_files_make_the_round_trip_exactly(sh):

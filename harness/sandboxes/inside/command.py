@@ -10,8 +10,9 @@ from binascii import a2b_base64, b2a_base64
 from contextlib import ExitStack, suppress
 
 from milepost.harness.sandboxes.inside.output import Ends
+from milepost.harness.sandboxes.inside.port import Port
 from milepost.harness.sandboxes.inside.processes import kill_command, reap
-from milepost.harness.sandboxes.inside.wire import HarnessGone, receive, send
+from milepost.harness.sandboxes.inside.wire import HARNESS_FD, HarnessGone, arrived, read, send
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,6 @@ MAX_CALLERS = 32
 MAX_DAEMON_PIPES = 64
 READ_BYTES = 1024**2  # a pipe's largest size, so that one read empties it
 REPORT_FD = 3
-HARNESS_FD = 0
 # When memory runs out, the kernel is to pick the command and not the executor.
 LAUNCHER = '{ echo 1000 >/proc/self/oom_score_adj; ulimit -c 0; ulimit -d "$0"; } 2>/dev/null; exec "$@"'
 
@@ -35,6 +35,7 @@ class Runner:
     def __init__(self, data_limit_kb: str) -> None:
         self.data_limit_kb = data_limit_kb
         self.daemon_pipes: list[int] = []  # still drained, or a daemon would die when it next prints
+        self.port_number = 0
         self.child_ended, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -56,6 +57,10 @@ class _Command:
         self._report = b""
         self._stdin = memoryview(a2b_base64(request["stdin"]))
         self._calls: dict[int, bytes] = {}
+        self._asking: list[int] = []  # callers that await a reply, in order
+        self._asked = 0.0
+        self._port: Port | None = None
+        self._stopped = False
         self._owned: set[int] = set()
         self._started = time.monotonic()
         self._status: int | None = None
@@ -64,20 +69,41 @@ class _Command:
     def finish(self) -> Message:
         if self._request["socket"]:
             self._listen(self._request["socket"])
+        if self._request["port"]:
+            self._open_port()
         try:
             self._spawn()
         except OSError as error:  # out of processes or memory, which is the agent's doing
             self._output.add(f"The command could not start: {error.strerror}\n".encode())
             self._status = 126
             return self._result()
-        while self._status is None and (left := self._started + self._request["seconds"] - time.monotonic()) > 0:
-            for fd, _ in self._poll.poll(min(left, 3600) * 1000):
-                if fd in self._handlers:
-                    self._handlers[fd](fd)
+        try:
+            self._obey()
+            while self._status is None and not self._stopped and (left := self._request["seconds"] - self._used()) > 0:
+                self._turn(3600 if self._asking else min(left, 3600))
+        except HarnessGone:
+            kill_command(self._pid)
+            raise
         if self._status is None:
             kill_command(self._pid)
         self._read_last_words()
         return self._result()
+
+    def _used(self) -> float:
+        """A wait for a reply is off the command's clock."""
+        return (self._asked if self._asking else time.monotonic()) - self._started
+
+    def _turn(self, seconds: float) -> None:
+        passing = {}  # what the port waits for changes from turn to turn
+        for fd, events, handler in self._port.interests() if self._port else ():
+            passing[fd] = handler
+            self._poll.register(fd, events)
+        ready = self._poll.poll(seconds * 1000)
+        for fd in passing:
+            self._poll.unregister(fd)
+        for fd, _ in ready:
+            if handle := passing.get(fd) or self._handlers.get(fd):
+                handle(fd)
 
     def _result(self) -> Message:
         output, dropped = self._output.text()
@@ -86,7 +112,7 @@ class _Command:
             "output": output,
             "dropped_bytes": dropped,
             "timed_out": self._status is None,
-            "seconds": time.monotonic() - self._started,
+            "seconds": self._used(),
             "report": b2a_base64(self._report, newline=False).decode(),
         }
 
@@ -111,7 +137,7 @@ class _Command:
         self._watch(self._output_pipe, self._read_output)
         self._watch(self._report_pipe, self._read_report)
         self._watch(self._runner.child_ended, self._reap)
-        self._watch(HARNESS_FD, self._abandon)
+        self._watch(HARNESS_FD, self._read_line)
         for fd in self._runner.daemon_pipes:
             self._watch(fd, self._drain)
 
@@ -124,9 +150,12 @@ class _Command:
         self._handlers[fd] = handler
         self._poll.register(fd, events)
 
-    def _close(self, fd: int) -> None:
+    def _unwatch(self, fd: int) -> None:
         if self._handlers.pop(fd, None):
             self._poll.unregister(fd)
+
+    def _close(self, fd: int) -> None:
+        self._unwatch(fd)
         self._owned.discard(fd)
         os.close(fd)
 
@@ -171,20 +200,35 @@ class _Command:
         os.read(fd, READ_BYTES)
         self._status = reap().get(self._pid, self._status)
 
-    def _abandon(self, fd: int) -> None:
-        kill_command(self._pid)
-        raise HarnessGone  # it sends nothing unasked while a command runs, so this is the end of the line
+    def _read_line(self, fd: int) -> None:
+        read()
+        self._obey()
+
+    def _obey(self) -> None:
+        for message in arrived():
+            if "reply" in message:
+                self._reply(message["reply"])
+            elif "kill" in message:
+                self._stopped = True
+            elif self._port:
+                self._port.streams.hear(message)
 
     def _read_last_words(self) -> None:
         """Takes what the pipes hold without waiting for their end, which a daemon could put off for ever."""
-        for fd, read in [(self._output_pipe, self._read_output), (self._report_pipe, self._read_report)] * 2:
-            if self._handlers.get(fd) == read:
-                read(fd)
+        for fd, take in [(self._output_pipe, self._read_output), (self._report_pipe, self._read_report)] * 2:
+            if self._handlers.get(fd) == take:
+                take(fd)
         if self._handlers.get(self._output_pipe) == self._read_output:
             self._owned.remove(self._output_pipe)
             self._runner.daemon_pipes.append(self._output_pipe)
         if len(self._runner.daemon_pipes) > MAX_DAEMON_PIPES:
             os.close(self._runner.daemon_pipes.pop(0))
+
+    def _open_port(self) -> None:
+        self._port = Port(self._runner.port_number)
+        self._cleanup.callback(self._port.close)
+        self._runner.port_number = self._port.number
+        self._request["env"]["MILEPOST_GATEWAY"] = self._port.url
 
     def _listen(self, path: str) -> None:
         """Opens the socket through which the command can reach the harness."""
@@ -195,6 +239,7 @@ class _Command:
         with suppress(OSError):  # an agent that has spoiled its scratch folder can't ask, but may still work
             with suppress(FileNotFoundError):
                 os.unlink(path)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
             os.chdir(os.path.dirname(path))  # a socket's full path may be no longer than 107 bytes
             server.bind(os.path.basename(path))
             server.listen(MAX_CALLERS)
@@ -213,14 +258,23 @@ class _Command:
     def _hear(self, fd: int) -> None:
         call = self._calls[fd] = self._calls[fd] + self._read(fd)
         if call.endswith(b"\n") and len(call) <= MAX_CALL_BYTES:
-            asked = time.monotonic()
+            if not self._asking:
+                self._asked = time.monotonic()
+            self._asking.append(fd)
+            self._unwatch(fd)
             send({"call": call.decode(errors="replace")})
-            reply = receive()["reply"]
-            self._started += time.monotonic() - asked  # the wait is off the command's clock
-            with suppress(OSError):
-                os.write(fd, reply.encode())
-        elif len(call) <= MAX_CALL_BYTES and fd in self._handlers:
-            return
+        elif len(call) > MAX_CALL_BYTES or fd not in self._handlers:
+            self._hang_up(fd)
+
+    def _reply(self, text: str) -> None:
+        fd = self._asking.pop(0)
+        if not self._asking:
+            self._started += time.monotonic() - self._asked
+        with suppress(OSError):
+            os.write(fd, text.encode())
+        self._hang_up(fd)
+
+    def _hang_up(self, fd: int) -> None:
         del self._calls[fd]
-        if fd in self._handlers:
+        if fd in self._owned:
             self._close(fd)

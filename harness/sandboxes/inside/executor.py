@@ -60,7 +60,8 @@ def main() -> None:
     try:
         send({})
         while True:
-            request = receive()
+            if "op" not in (request := receive()):
+                continue  # meant for a command that has ended
             try:
                 send(getattr(executor, request["op"])(request))
             except (OSError, UnreadableError) as error:
