@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from msgspec import Struct
+
 from milepost.harness.pricing import Terms, Usage
 
 Json = dict[str, Any]
@@ -27,8 +29,7 @@ class ToolResult:
     failed: bool | None  # None where the API has no way to say
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     """A piece of a prompt: the instructions, the tools, or one message."""
 
     fingerprint: int  # the same for the same content

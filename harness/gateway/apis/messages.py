@@ -198,7 +198,10 @@ def _read_tool(prompt: Prompt, tool: Json) -> Json:
 def _read_content(prompt: Prompt, content: Any, field: str) -> list[Json]:
     if isinstance(content, str):
         return [{"type": "text", "text": content}]  # as it is written when it bears a mark
-    return [_read_block(prompt, _unmarked(prompt, block)) for block in objects(content, field)]
+    blocks = []
+    for block in objects(content, field):
+        blocks.append(_read_block(prompt, _unmarked(prompt, block) if "cache_control" in block else block))
+    return blocks
 
 
 def _read_block(prompt: Prompt, block: Json) -> Json:

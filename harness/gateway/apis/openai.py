@@ -34,7 +34,7 @@ _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate
 
 
 def read_content(prompt: Prompt, content: Any, field: str) -> None:
-    if isinstance(content, str):
+    if content is None or isinstance(content, str):
         return
     for block in objects(content, field):
         if "prompt_cache_breakpoint" in block:
@@ -52,10 +52,12 @@ def read_cache_options(prompt: Prompt, options: Any) -> None:
 def _read_attachment(prompt: Prompt, kind: str, block: Json) -> None:
     # Chat Completions nests what Responses keeps flat.
     fields = [*block.items(), *obj(block.get(kind)).items()]
-    links = [link for field, link in fields if field.endswith(("url", "file_data")) and isinstance(link, str)]
+    links = [link for field, link in fields if field.endswith("url") and isinstance(link, str)]
+    # Some servers take an address in place of a file's base64, which has no colon.
+    links += [data for field, data in fields if field == "file_data" and ":" in string(data)[:64]]
     if any(field == "file_id" and value for field, value in fields):
         prompt.brings_in("stored_file")
-    if any(not link.startswith("data:") and ":" in link[:64] for link in links):
+    if not all(link.startswith("data:") for link in links):
         prompt.brings_in("remote_url")
     is_image = kind in ("image_url", "input_image", "computer_screenshot")
     if is_image and len(links) == 1 and links[0].startswith("data:image/"):

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from milepost.harness.gateway.apis import openai
 from milepost.harness.gateway.apis.api import Json, Reply, Request, ToolCall, ToolResult
-from milepost.harness.gateway.apis.loose import complaint, obj, objs, shaped, string, words, written
+from milepost.harness.gateway.apis.loose import complaint, index, obj, objs, shaped, string, words, written
 from milepost.harness.gateway.apis.prompt import (
     BUILT_IN_TOOL_TOKENS,
     Positive,
@@ -94,6 +94,9 @@ class Responses:
         answered = {string(item.get("call_id")) for item in items if _kind(item).endswith("_output")}
         calls = [item for item in items if _kind(item).endswith("_call") or _kind(item) in ("program", "compaction")]
         own = [call for call in calls if _is_the_callers(call) and string(call.get("call_id")) not in answered]
+        hosted = Counter(_hosted_name(_kind(call).removesuffix("_call")) for call in calls if call not in own)
+        searches = obj(obj(body.get("tool_usage")).get("web_search")).get("num_requests")
+        hosted["web_search"] = index(searches, hosted["web_search"])  # not every call of it is billed
         thoughts = (item.get("content") or item.get("summary") for item in items if _kind(item) == "reasoning")
         return Reply(
             None if status in ("queued", "in_progress") else _usage(body),
@@ -101,7 +104,7 @@ class Responses:
             "\n".join(words(item.get("content")) for item in items if _kind(item) == "message"),
             "\n".join(filter(None, map(words, thoughts))),
             [_tool_call(call) for call in own],
-            Counter(_hosted_name(_kind(call).removesuffix("_call")) for call in calls if call not in own),
+            +hosted,
             cut_off=obj(body.get("incomplete_details")).get("reason") == "max_output_tokens",
             failure=complaint(body.get("error")) or (None if ended else f"the response is {string(status) or 'empty'}"),
         )
