@@ -32,19 +32,7 @@ class Review:
             verdict = Verdict(unreadable=str(error))
         else:
             verdict = self.checks.judge(submission)
-        for number, (check, examination) in enumerate(verdict.examined, 1):
-            if examination.output:
-                name = f"{number}-{file_name(check.id)}.log"
-                self.journal.attach(f"checks/{milestone.id}.{round_number}/{name}", examination.output)
-        self.journal.log(
-            Judged(
-                passed=verdict.passed,
-                checks=tuple(_result(check, examination) for check, examination in verdict.examined),
-                out_of_scope=_recorded(verdict.out_of_scope),
-                runner_hooks=_recorded(verdict.runner_hooks),
-                left_out=(f"everything: {verdict.unreadable}",) if verdict.unreadable else _recorded(verdict.left_out),
-            )
-        )
+        self.journal.log(write_up(verdict, f"{milestone.id}.{round_number}", self.journal))
         return verdict
 
     def hint(self, milestone: Milestone, verdict: Verdict) -> str:
@@ -62,6 +50,20 @@ class Review:
         self.checks.vouch_for(milestone, list(milestone.checks))
         self.workspace.roll_back_and_repair(milestone, self.reference.checkpoints(milestone))
         self.journal.log(Intervened(kind=InterventionKind.REPAIR, avoidable=True))
+
+
+def write_up(verdict: Verdict, submission: str, journal: Journal) -> Judged:
+    """Keeps the checks' output, and gives the event."""
+    for number, (check, examination) in enumerate(verdict.examined, 1):
+        if examination.output:
+            journal.attach(f"checks/{submission}/{number}-{file_name(check.id)}.log", examination.output)
+    return Judged(
+        passed=verdict.passed,
+        checks=tuple(_result(check, examination) for check, examination in verdict.examined),
+        out_of_scope=_recorded(verdict.out_of_scope),
+        runner_hooks=_recorded(verdict.runner_hooks),
+        left_out=(f"everything: {verdict.unreadable}",) if verdict.unreadable else _recorded(verdict.left_out),
+    )
 
 
 def _recorded(paths: list[str]) -> tuple[str, ...]:
