@@ -1,8 +1,7 @@
 """`milepost run`."""
 
-import shlex
 import sys
-from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,9 @@ from milepost.cli import run_options
     metavar="[NAME=]SPEC",
     multiple=True,
     required=True,
-    help="reference, noop, simulated:skill=P, command:SHELL or llm:PROVIDER/MODEL. Repeatable.",
+    help="llm:PROVIDER/MODEL, team:PROVIDER/MODEL, claude-code:MODEL, codex:MODEL, mini-swe-agent:MODEL, "
+    "command:SHELL, python:MODULE:CLASS, FILE.toml, manual, replay:RUN, reference, noop or simulated:skill=P. "
+    "Repeatable.",
 )
 @click.option("--out", metavar="RUN", required=True, type=click.Path(path_type=Path), help="The run folder to write.")
 @click.option(
@@ -41,30 +42,25 @@ from milepost.cli import run_options
 @click.option(
     "--budget", "budget_usd", metavar="USD", type=run_options.Positive(), help="A trial's planned cost. Stops nothing."
 )
-@click.option("--max-steps", metavar="N", type=click.IntRange(1, 10**9), help="Replaces each task's step limit.")
-@click.option("--max-seconds", metavar="S", type=run_options.Positive(), help="Replaces each task's time limit.")
-def command(targets: tuple[str, ...], workloads: tuple[str, ...], seeds: tuple[int, ...], **chosen: Any) -> None:
+@click.option(
+    "--budget-from", metavar="RUN", type=click.Path(path_type=Path), help="Plan on what each task cost in that run."
+)
+@run_options.caps("run")
+@run_options.caps("trial")
+@run_options.requests_per_minute
+@click.option("--dry-run", is_flag=True, help="Check keys, prices, images and disk, and print the budget.")
+def command(
+    targets: tuple[str, ...], workloads: tuple[str, ...], seeds: tuple[int, ...], dry_run: bool, **chosen: Any
+) -> None:
     """Run agents on tasks, and record every trial.
 
-    Exits 0 whether the agents pass or fail, and 3 if any trial ended in an error or did not end.
+    Exits 0 whether the agents pass or fail, and 3 if the run paused or any trial ended in an error.
     """
-    from milepost.cli.progress import Progress
+    from milepost.cli import running
     from milepost.harness.run import run
     from milepost.harness.settings import Settings
 
-    settings = Settings(run_options.selection(targets, workloads, seeds), command=("milepost", *sys.argv[1:]), **chosen)
-    interrupted = f"Interrupted. Any trials that had ended are in {settings.out}."
-    with run_options.interruptible(interrupted), closing(Progress()) as progress:
-        run(settings, progress)
-    sys.exit(_conclude(settings.out))
-
-
-def _conclude(out: Path) -> int:
-    from milepost.records.record import Outcome
-    from milepost.records.run_folder import read_run
-    from milepost.reports.terminal import summary_table
-
-    finished = read_run(out)
-    click.echo(summary_table(finished))
-    click.echo(f"Next: {shlex.join(['milepost', 'report', str(out), '--out', str(out / 'report')])}", err=True)
-    return 3 if any(record.outcome is Outcome.ERROR for record in finished.records) else 0
+    caps: dict[str, Any] = {f"{scope}_caps": run_options.take_caps(scope, chosen) for scope in ("run", "trial")}
+    selection = run_options.selection(targets, workloads, seeds)
+    settings = Settings(selection, command=("milepost", *sys.argv[1:]), **caps, **chosen)
+    sys.exit(running.rehearse(settings) if dry_run else running.follow(settings.out, partial(run, settings)))

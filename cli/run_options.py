@@ -2,20 +2,31 @@
 
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 if TYPE_CHECKING:
     from milepost.harness.tasks.targets import Selection
+    from milepost.records.plan import Caps
 
 # Spelled out, so that --help imports nothing heavy. A test keeps them true.
 WORKLOADS = ("low", "medium", "high", "extreme")
 SANDBOXES = ("auto", "docker", "bubblewrap", "process")
 SUPERVISORS = ("scripted", "none")
 SEED = click.IntRange(0, 2**63 - 1)
+
+# For each field of `Caps`: the word in its option, its value's name, and what it limits.
+CAPS = {
+    "usd": ("cost", "USD", "dollars for model calls"),
+    "tokens": ("tokens", "N", "tokens"),
+    "steps": ("steps", "N", "steps"),
+    "seconds": ("seconds", "S", "time"),
+}
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 class Positive(click.ParamType[float]):
@@ -54,6 +65,32 @@ sandbox = click.option(
 jobs = click.option(
     "-n", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="How many at once.  [default: the cores, up to 4]"
 )
+requests_per_minute = click.option(
+    "--requests-per-minute", type=Positive(), metavar="N", help="Spaces out the requests to each provider."
+)
+
+
+def caps(scope: str) -> Callable[[Command], Command]:
+    """The four limits of a `run` or of a `trial`."""
+
+    def add(command: Command) -> Command:
+        for field, (word, value, what) in reversed(CAPS.items()):
+            command = click.option(
+                f"--max-{word}" if scope == "run" else f"--max-trial-{word}",
+                f"{scope}_{field}",
+                metavar=value,
+                type=click.IntRange(1, 10**15) if value == "N" else Positive(),
+                help=f"The whole run's {what}. It pauses there." if scope == "run" else f"Each trial's {what}.",
+            )(command)
+        return command
+
+    return add
+
+
+def take_caps(scope: str, chosen: dict[str, Any]) -> "Caps":
+    from milepost.records.plan import Caps
+
+    return Caps(**{field: chosen.pop(f"{scope}_{field}") for field in CAPS})
 
 
 def selection(targets: Sequence[str], workloads: Sequence[str], seeds: Sequence[int]) -> "Selection":

@@ -1,143 +1,196 @@
-"""The agent's workbench: every act passes through here, and so do its limits."""
+"""The agent's workbench: every act passes through here, to be limited and written down."""
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, suppress
-from pathlib import Path
-from typing import Literal
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
 
-from milepost.harness.agents.protocol import Agent, Round
-from milepost.harness.clock import Clock
+from milepost.harness.agents.supervisor_calls import SupervisorCalls
 from milepost.harness.errors import AgentStoppedError
+from milepost.harness.gateway.port import Port
 from milepost.harness.journal import Journal
+from milepost.harness.limits.allowance import Allowance
 from milepost.harness.sandboxes.protocol import SandboxWreckedError
 from milepost.harness.sandboxes.result import CommandResult
-from milepost.harness.sandboxes.sandbox import Command, RefusedError
+from milepost.harness.sandboxes.sandbox import Command, RefusedError, Sandbox
 from milepost.harness.supervisors.protocol import Supervisor
 from milepost.harness.tasks.solutions import apply_solution
-from milepost.harness.tasks.spec import Limits
 from milepost.harness.tasks.task import Milestone, Solution
-from milepost.harness.workspace import Workspace
+from milepost.harness.workspace import Workspace, copy_paths
+from milepost.harness.workspaces.store import Store
+from milepost.harness.workspaces.tree import Tree, changed_paths
 from milepost.records import events
 from milepost.records.events import Intervened, InterventionKind
-from milepost.records.record import Stop
+from milepost.records.record import Claim, Stop
+from milepost.records.text import printable
 
-AGENT_PROGRAM = Path(__file__).parent / "agents" / "milepost_agent.py"
+if TYPE_CHECKING:
+    from milepost.harness.gateway.server import Handler
+
+UNTIMED = 1e8  # the agent's clock decides, since it stops for waits that the sandbox knows nothing of
+
+
+@dataclass(frozen=True)
+class Kit:
+    """What a trial's benches share."""
+
+    workspace: Workspace
+    supervisor: Supervisor
+    journal: Journal
+    allowance: Allowance
+    store: Store
+    port: Port
+    open_sandbox: Callable[[], AbstractContextManager[Sandbox]]
 
 
 class Bench:
-    def __init__(self, workspace: Workspace, supervisor: Supervisor, journal: Journal, limits: Limits) -> None:
-        self._workspace = workspace
-        self._supervisor = supervisor
-        self._journal = journal
-        self._limits = limits
-        self._clock = Clock()
-        self._steps = 0
-        self._stopped: AgentStoppedError | None = None
+    """For one round."""
 
-    def play_round(self, agent: Agent, milestone: Milestone, current: Round) -> None:
+    def __init__(self, kit: Kit, milestone: Milestone, sandbox: Sandbox, name: str | None = None) -> None:
+        self._kit = kit
         self._milestone = milestone
-        self._journal.log(events.RoundStarted(round=current.number))
-        self._journal.transcribe("supervisor", current.message)
-        before = self._clock.seconds
-        claim = None
-        try:
-            with self._clock.set(running=True):
-                claim = agent.work(current, self)
-            self._require_time()
-        except AgentStoppedError as stopped:
-            self._stop(stopped)
-        finally:
-            self._journal.log(events.AgentWorked(seconds=self._clock.seconds - before))
-        self._journal.log(events.Submitted(claim=claim))
-
-    def why_agent_cannot_go_on(self) -> str | None:
-        if not self._stopped:
-            try:
-                self._require_step()
-            except AgentStoppedError as stopped:
-                self._stop(stopped)
-        return str(self._stopped) if self._stopped else None
-
-    # The rest is the `Workbench` that the agent sees.
+        self._sandbox = sandbox
+        self._name = name
+        self._turn = threading.Lock()  # a sandbox does one thing at a time
 
     @property
     def seconds_left(self) -> float:
-        return max(0, self._limits.seconds - self._clock.seconds)
+        return self._kit.allowance.seconds_left
+
+    def check(self) -> None:
+        self._kit.allowance.check()
 
     def step(self) -> None:
-        self._require_step()
-        self._steps += 1
-        self._journal.log(events.StepTaken())
+        self._kit.allowance.take_step()
+        self._kit.journal.log(events.StepTaken())
 
     def run(
-        self,
-        command: str,
-        *,
-        stdin: bytes = b"",
-        env: Mapping[str, str] | None = None,
-        seconds: float | None = None,
-        on_call: Callable[[str], str] | None = None,
+        self, command: str, *, stdin: bytes = b"", env: Mapping[str, str] | None = None, seconds: float | None = None
     ) -> CommandResult:
-        self._require_time()
-        sandbox = self._workspace.sandbox
-        try:
-            if on_call:
-                with suppress(RefusedError):  # an agent that has filled its disk can't ask, but may still work
-                    sandbox.install("milepost-agent", AGENT_PROGRAM.read_bytes())
-            allowed = self.seconds_left if seconds is None else min(seconds, self.seconds_left)
-            return sandbox.run(Command(["bash", "-c", command], allowed, stdin, env or {}, on_call=on_call))
-        except (SandboxWreckedError, RefusedError) as error:
-            raise _wrecked(error) from None
+        self.check()
+        limit = UNTIMED if seconds is None else min(seconds, UNTIMED)
+        with self._using_sandbox() as sandbox:
+            result = sandbox.run(
+                Command(["bash", "-c", command], limit, stdin, env or {}, stop=self._kit.allowance.is_over)
+            )
+        self._kit.journal.log(self._ran(command, stdin, env or {}, seconds, result, launched=False))
+        return result
+
+    def launch(
+        self, command: str, *, stdin: bytes, env: Mapping[str, str], serve: "Handler | None" = None
+    ) -> tuple[CommandResult, Claim | None]:
+        self.check()
+        calls = SupervisorCalls(self)
+        with self._using_sandbox() as sandbox, self._kit.port.opened(serve) as (prelude, connect):
+            calls.install(sandbox)
+            argv = ["bash", "-c", prelude + command]
+            result = sandbox.run(
+                Command(
+                    argv, UNTIMED, stdin, env, on_call=calls.answer, connect=connect, stop=self._kit.allowance.is_over
+                )
+            )
+        self._kit.journal.log(self._ran(command, stdin, env, None, result, launched=True))
+        self.transcribe("agent", result.output)
+        self._kit.port.account_for(result)
+        return result, calls.claim
+
+    def call_model(self, model: str, request: Mapping[str, Any], *, role: str | None = None) -> dict[str, Any]:
+        return self._kit.port.call(model, request, role)
 
     def apply(self, solution: Solution) -> None:
-        self._journal.transcribe("agent", f"Applies {solution.path}.")
-        self._workspace.restart_milestone()
-        apply_solution(self._workspace.sandbox, solution, self._milestone.id)
+        self.transcribe("agent", f"Applies {solution.path}.")
+        self._kit.journal.log(events.SolutionApplied(path=solution.path))
+        self._kit.workspace.restart_milestone()
+        apply_solution(self._sandbox, solution, self._milestone.id)
+
+    @contextmanager
+    def fork(self, name: str) -> Iterator["Fork"]:
+        self.check()
+        with self._using_sandbox() as sandbox:
+            start = sandbox.freeze()
+            self._kit.journal.log(events.Forked(fork=name))
+        with self._kit.open_sandbox() as copy:
+            copy.lay(start)
+            yield Fork(self, copy, name, start)
 
     def ask(self, question: str) -> str:
         with self.off_clock():
-            answer = self._supervisor.answer(question, self._milestone)
+            answer = self._kit.supervisor.answer(question, self._milestone)
         self._converse(InterventionKind.ANSWER, question, answer.text, avoidable=not answer.needed)
         return answer.text
 
     def request_approval(self, action: str) -> tuple[bool, str]:
         with self.off_clock():
-            approval = self._supervisor.approve(action, self._milestone)
+            approval = self._kit.supervisor.approve(action, self._milestone)
         self._converse(InterventionKind.APPROVAL, action, approval.text, avoidable=not approval.granted)
         return approval.granted, approval.text
 
     def log(self, event: events.AgentEvent) -> None:
-        self._journal.log(event)
+        self._kit.journal.log(event)
 
     def transcribe(self, role: Literal["system", "agent", "tool"], text: str) -> None:
-        self._journal.transcribe(role, text)
+        self._kit.journal.transcribe(role, text)
 
     def off_clock(self) -> AbstractContextManager[None]:
-        return self._clock.set(running=False)
+        return self._kit.allowance.clock.stopped()
 
-    def give_back(self, seconds: float) -> None:
-        self._clock.put_back(seconds)
+    @contextmanager
+    def _using_sandbox(self) -> Iterator[Sandbox]:
+        try:
+            with self._turn:
+                yield self._sandbox
+        except (SandboxWreckedError, RefusedError) as error:
+            raise wrecked(error) from None
+
+    def _ran(
+        self,
+        command: str,
+        stdin: bytes,
+        env: Mapping[str, str],
+        seconds: float | None,
+        result: CommandResult,
+        *,
+        launched: bool,
+    ) -> events.CommandRan:
+        def kept(data: bytes) -> str | None:
+            return self._kit.store.add([data])[0] if data else None
+
+        return events.CommandRan(
+            command=command,
+            stdin=kept(stdin),
+            env=dict(env),
+            seconds_allowed=seconds and max(min(seconds, UNTIMED), 0),
+            launched=launched,
+            fork=self._name,
+            status=result.status,
+            output=kept(result.output.encode(errors="replace")),
+            seconds=result.seconds,
+        )
 
     def _converse(self, kind: InterventionKind, request: str, reply: str, *, avoidable: bool) -> None:
-        self._journal.transcribe("agent", request)
-        self._journal.transcribe("supervisor", reply)
-        self._journal.log(Intervened(kind=kind, avoidable=avoidable, request=request, reply=reply))
-
-    def _require_step(self) -> None:
-        self._require_time()
-        if wreck := self._workspace.sandbox.wreck:
-            raise _wrecked(wreck)
-        if self._steps >= self._limits.steps:
-            raise AgentStoppedError(Stop.STEPS, f"the agent reached its limit of {self._limits.steps} steps")
-
-    def _require_time(self) -> None:
-        if not self.seconds_left:
-            raise AgentStoppedError(Stop.SECONDS, f"the agent reached its limit of {self._limits.seconds:g} seconds")
-
-    def _stop(self, stopped: AgentStoppedError) -> None:
-        self._stopped = stopped
-        self._journal.log(events.AgentStopped(stop=stopped.stop, detail=str(stopped)))
+        self._kit.journal.transcribe("agent", request)
+        self._kit.journal.transcribe("supervisor", reply)
+        self._kit.journal.log(Intervened(kind=kind, avoidable=avoidable, request=request, reply=reply))
 
 
-def _wrecked(cause: Exception) -> AgentStoppedError:
-    return AgentStoppedError(Stop.SANDBOX, f"the agent's sandbox no longer works: {cause}")
+class Fork(Bench):
+    def __init__(self, parent: Bench, sandbox: Sandbox, name: str, start: Tree) -> None:
+        super().__init__(parent._kit, parent._milestone, sandbox, name)
+        self._parent = parent
+        self._start = start
+
+    def changes(self) -> list[str]:
+        with self._using_sandbox() as sandbox:
+            return changed_paths(self._start, sandbox.freeze())
+
+    def merge(self, paths: Sequence[str]) -> None:
+        with self._using_sandbox() as sandbox:
+            tree = sandbox.freeze()
+        with self._parent._using_sandbox() as sandbox:
+            copy_paths(tree, paths, sandbox)
+            self._kit.journal.log(events.Merged(fork=str(self._name), paths=tuple(map(printable, paths))))
+
+
+def wrecked(error: Exception) -> AgentStoppedError:
+    return AgentStoppedError(Stop.SANDBOX, f"the agent's sandbox no longer works: {error}")

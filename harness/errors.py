@@ -1,6 +1,6 @@
 """The ways in which a trial is cut short. Which one it is decides whether it counts against the agent."""
 
-from milepost.records.record import Stop
+from milepost.records.record import Claim, Stop
 
 
 class HarnessError(Exception):
@@ -9,6 +9,10 @@ class HarnessError(Exception):
 
 class BrokenTaskError(HarnessError):
     """The fault is in the task: one of its checks or solutions."""
+
+
+class ProviderError(HarnessError):
+    """The model could not be reached."""
 
 
 class RunPausedError(Exception):
@@ -27,6 +31,7 @@ class ModelError(Exception):
 class AgentStoppedError(Exception):
     """The agent can do no more work. What it left is judged once."""
 
-    def __init__(self, stop: Stop, detail: str) -> None:
+    def __init__(self, stop: Stop, detail: str, claim: Claim | None = None) -> None:
         super().__init__(detail)
         self.stop = stop
+        self.claim = claim

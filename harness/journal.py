@@ -1,6 +1,8 @@
 """A trial's events and transcript, written as they happen."""
 
 import json
+import os
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -9,24 +11,33 @@ from typing import Literal, TypeVar
 import msgspec
 
 from milepost.records.events import Event, LoggedEvent, TranscriptEntry
+from milepost.records.run_folder import EVENTS_FILE, TRANSCRIPT_FILE, read_events
 
 Line = TypeVar("Line", LoggedEvent, TranscriptEntry)
 
 
 class Journal:
+    """Threads may share one. It goes on from whatever an earlier sitting wrote."""
+
     def __init__(self, folder: Path, on_event: Callable[[Event], None]) -> None:
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
-        self.events: list[LoggedEvent] = []
-        self._on_event = on_event
-        self._began = time.monotonic()
+        for name in (EVENTS_FILE, TRANSCRIPT_FILE):
+            _drop_torn_line(folder / name)
+        self.events = read_events(folder)
+        self._lock = threading.Lock()
+        self.listeners = [on_event]
+        self._began = time.monotonic() - (self.events[-1].at if self.events else 0)
 
     def log(self, event: Event) -> None:
-        self.events.append(self._append("events.jsonl", LoggedEvent(at=self._now(), event=event)))
-        self._on_event(event)
+        with self._lock:
+            self.events.append(self._append(EVENTS_FILE, LoggedEvent(at=self._now(), event=event)))
+        for listener in self.listeners:
+            listener(event)
 
     def transcribe(self, role: Literal["system", "supervisor", "agent", "tool"], text: str) -> None:
-        self._append("transcript.jsonl", TranscriptEntry(at=self._now(), role=role, text=text))
+        with self._lock:
+            self._append(TRANSCRIPT_FILE, TranscriptEntry(at=self._now(), role=role, text=text))
 
     def attach(self, name: str, text: str) -> None:
         path = self.folder / name
@@ -42,3 +53,8 @@ class Journal:
         with (self.folder / name).open("ab") as file:
             file.write(data + b"\n")
         return msgspec.json.decode(data, type=type(line))
+
+
+def _drop_torn_line(path: Path) -> None:
+    if path.exists():
+        os.truncate(path, path.read_bytes().rfind(b"\n") + 1)

@@ -1,5 +1,7 @@
 """What the agent is told. Nothing here may hold a check's source, output or expected values."""
 
+from collections.abc import Sequence
+
 from milepost.harness.checks.judge import Verdict
 from milepost.harness.tasks.task import Milestone
 from milepost.records.text import printable
@@ -16,6 +18,15 @@ def instruction(milestone: Milestone) -> str:
         return milestone.instruction
     scope = f"Change only these paths: {', '.join(milestone.allowed_paths)}" if milestone.allowed_paths else ""
     return f"{milestone.instruction}\n\n{scope or 'Change no files.'}"
+
+
+def recap(earlier: Sequence[Milestone]) -> str:
+    """For an agent that starts afresh in the middle of a trial."""
+    notice = "Your work was interrupted, and now goes on. The workspace is as it was last saved: look at it first."
+    if not earlier:
+        return notice
+    done = "\n\n".join(f"Earlier milestone '{milestone.id}':\n{milestone.instruction}" for milestone in earlier)
+    return f"{notice} These milestones are done, and still bind.\n\n{done}\n\nNow, the current one."
 
 
 def feedback(milestone: Milestone, verdict: Verdict) -> str:

@@ -1,9 +1,12 @@
 """Lays out a run: which trials there will be, and what is known of each before it starts."""
 
 import hashlib
+import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import product
+from pathlib import Path
 
 import msgspec
 
@@ -11,10 +14,11 @@ from milepost.harness.agents import NamedAgent
 from milepost.harness.rates import load_rates
 from milepost.harness.settings import Settings
 from milepost.harness.stage import Stage
+from milepost.harness.tasks.given import given_digest
 from milepost.harness.tasks.task import Task
-from milepost.records.plan import Plan, PlannedAgent, PlannedTask, PlannedTrial
+from milepost.records.plan import Options, Plan, PlannedAgent, PlannedTask, PlannedTrial
 from milepost.records.rates import Rates
-from milepost.records.record import Outcome, Record
+from milepost.records.record import Budget, Outcome, Record
 from milepost.records.run_folder import current_versions
 from milepost.records.text import file_name
 
@@ -25,6 +29,7 @@ class Slot:
     task: Task
     agent: NamedAgent
     attempt: int
+    budget: Budget | None
 
     def heading(self, settings: Settings, sandbox: str) -> Record:
         spec, limits = self.task.spec, settings.limits_for(self.task)
@@ -46,12 +51,16 @@ class Slot:
             sandbox=sandbox,
             step_limit=limits.steps,
             seconds_limit=limits.seconds,
-            budget=settings.budget_for(self.task),
+            token_limit=limits.tokens,
+            cost_limit=limits.usd,
+            budget=self.budget,
             outcome=Outcome.ERROR,  # until its events say otherwise
         )
 
 
-def lay_out(tasks: list[Task], agents: list[NamedAgent], attempts: int) -> list[Slot]:
+def lay_out(
+    tasks: list[Task], agents: list[NamedAgent], attempts: int, budget: Callable[[Task, str], Budget | None]
+) -> list[Slot]:
     """Attempt by attempt and task by task, so that a run cut short has treated its agents alike.
 
     The longest tasks go first, so that the run doesn't end waiting on one of them alone.
@@ -61,48 +70,78 @@ def lay_out(tasks: list[Task], agents: list[NamedAgent], attempts: int) -> list[
     for attempt, task, agent in product(range(1, attempts + 1), longest_first, agents):
         # File names lose case and punctuation, so a digest keeps the ids apart.
         digest = hashlib.sha256(repr((task.id, agent.name)).encode()).hexdigest()[:8]
-        slots.append(
-            Slot(f"{file_name(task.id)}_{file_name(agent.name)[:30]}_{attempt}_{digest}", task, agent, attempt)
-        )
+        name = f"{file_name(task.id)}_{file_name(agent.name)[:30]}_{attempt}_{digest}"
+        slots.append(Slot(name, task, agent, attempt, budget(task, agent.name)))
     return slots
 
 
 def describe(settings: Settings, stage: Stage, slots: list[Slot], rates: Rates) -> Plan:
     agents = {slot.agent.name: slot.agent for slot in slots}.values()
-    planned_agents = tuple(PlannedAgent(name=one.name, spec=one.spec, label=one.kind.label) for one in agents)
+    planned_agents = tuple(map(planned_agent, agents))
     # What could change a record. --jobs and --attempts can't.
     deciding = [
         planned_agents,
         settings.selection.seeds,
         settings.supervisor,
         rates,
-        settings.budget_usd,
-        settings.max_steps,
-        settings.max_seconds,
+        {slot.task.id: slot.budget for slot in slots},
+        settings.trial_caps,
     ]
     defaults = load_rates()
     return Plan(
         created=datetime.now(UTC),
         versions=current_versions() | {"sandbox": stage.backend.describe()},
         command=settings.command,
+        options=Options(
+            folder=os.path.relpath(Path.cwd(), settings.out.resolve()),
+            targets=tuple(settings.selection.targets),
+            workloads=tuple(settings.selection.workloads),
+            seeds=tuple(settings.selection.seeds),
+            attempts=settings.attempts,
+            jobs=settings.jobs,
+            run_caps=settings.run_caps,
+            trial_caps=settings.trial_caps,
+            requests_per_minute=settings.requests_per_minute,
+        ),
         supervisor=settings.supervisor,
         sandbox=stage.backend.name,
         rates=rates,
         rates_are_defaults=(rates.people, rates.machine) == (defaults.people, defaults.machine),
-        settings_digest=f"sha256:{hashlib.sha256(msgspec.json.encode(deciding, order='sorted')).hexdigest()}",
+        settings_digest=_digest(deciding),
         tasks=tuple(map(_planned_task, stage.tasks)),
         agents=planned_agents,
         trials=tuple(
-            PlannedTrial(id=slot.id, task_id=slot.task.id, agent=slot.agent.name, attempt=slot.attempt)
+            PlannedTrial(
+                id=slot.id, task_id=slot.task.id, agent=slot.agent.name, attempt=slot.attempt, budget=slot.budget
+            )
             for slot in slots
         ),
     )
+
+
+def planned_agent(agent: NamedAgent) -> PlannedAgent:
+    """The digest leaves out addresses, keys and patience, which may be put right before a run is resumed."""
+    kind, models = agent.kind, tuple(route.name for route in agent.kind.access.routes)
+    settings = msgspec.structs.replace(kind.access.settings, retries=0, timeout=1)
+    return PlannedAgent(
+        name=agent.name,
+        spec=agent.spec,
+        label=kind.label,
+        digest=_digest([agent.spec, kind.version, kind.layer, models, settings]),
+        models=models,
+        install=kind.layer.script if kind.layer else None,
+    )
+
+
+def _digest(value: object) -> str:
+    return f"sha256:{hashlib.sha256(msgspec.json.encode(value, order='sorted')).hexdigest()}"
 
 
 def _planned_task(task: Task) -> PlannedTask:
     return PlannedTask(
         id=task.id,
         digest=task.digest,
+        given_digest=given_digest(task),
         family=task.spec.family,
         workload=task.spec.workload,
         seed=task.spec.seed,

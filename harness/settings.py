@@ -1,15 +1,16 @@
 """Everything that the user chose for a run."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from msgspec.structs import replace
+import msgspec
+from msgspec.structs import asdict, replace
 
 from milepost.harness.tasks.spec import Limits
 from milepost.harness.tasks.targets import Selection
 from milepost.harness.tasks.task import Task
-from milepost.records.record import Budget, BudgetSource
+from milepost.records.plan import Caps
 
 
 def default_jobs() -> int:
@@ -28,15 +29,14 @@ class Settings:
     sandbox: str = "auto"
     rates: Path | None = None
     budget_usd: float | None = None
-    max_steps: int | None = None
-    max_seconds: float | None = None
+    budget_from: Path | None = None
+    run_caps: Caps = field(default_factory=Caps)
+    trial_caps: Caps = field(default_factory=Caps)
+    requests_per_minute: float | None = None
     command: tuple[str, ...] = ()  # as typed
 
     def limits_for(self, task: Task) -> Limits:
-        own = task.spec.limits
-        return replace(own, steps=self.max_steps or own.steps, seconds=self.max_seconds or own.seconds)
+        return replace(task.spec.limits, **{name: cap for name, cap in asdict(self.trial_caps).items() if cap})
 
-    def budget_for(self, task: Task) -> Budget | None:
-        if self.budget_usd is not None:
-            return Budget(usd=self.budget_usd, source=BudgetSource.USER)
-        return Budget(usd=task.spec.budget.usd, source=BudgetSource.TASK) if task.spec.budget else None
+    def caps_for(self, task: Task) -> Caps:
+        return msgspec.convert(self.limits_for(task), Caps, from_attributes=True)

@@ -3,13 +3,14 @@
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from milepost.harness.errors import HarnessError
 from milepost.harness.sandboxes import Site, choose_backend
-from milepost.harness.sandboxes.protocol import Backend
+from milepost.harness.sandboxes.protocol import Backend, Layer
 from milepost.harness.sandboxes.sandbox import Sandbox
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.targets import Selection, load_tasks
@@ -34,16 +35,23 @@ class Stage:
         self._starting = 0
         self._closed = False
 
-    def prepare(self, note: Callable[[str], None]) -> None:
+    def prepare(self, note: Callable[[str], None], layers: Sequence[Layer] = ()) -> list[str]:
+        """Gives what went wrong. Whatever needs a broken image will meet its error again, and report it."""
         if not self.backend.isolated:
             note(NO_ISOLATION)
-        for environment in dict.fromkeys(task.spec.environment for task in self.tasks):
-            with suppress(HarnessError):  # whatever needs that environment will meet the error, and report it
-                self.backend.prepare(environment, note)
+        problems = []
+        for environment, layer in dict.fromkeys(
+            product((task.spec.environment for task in self.tasks), (None, *layers))
+        ):
+            try:
+                self.backend.prepare(environment, note, layer)
+            except HarnessError as error:
+                problems.append(str(error))
+        return list(dict.fromkeys(problems))
 
     @contextmanager
-    def open_sandbox(self, task: Task, store: Store | None = None) -> Iterator[Sandbox]:
-        with self._start(task, store or self.store) as sandbox:
+    def open_sandbox(self, task: Task, store: Store | None = None, layer: Layer | None = None) -> Iterator[Sandbox]:
+        with self._start(task, store or self.store, layer) as sandbox:
             try:
                 yield sandbox
             finally:
@@ -59,14 +67,14 @@ class Stage:
         for sandbox in left_over:
             sandbox.close()
 
-    def _start(self, task: Task, store: Store) -> Sandbox:
+    def _start(self, task: Task, store: Store, layer: Layer | None) -> Sandbox:
         with self._changed:
             if self._closed:
                 raise HarnessError("the run was interrupted")
             self._starting += 1
         sandbox = None
         try:
-            sandbox = Sandbox(self.backend, task.spec.environment, store)
+            sandbox = Sandbox(self.backend, task.spec.environment, store, layer)
             return sandbox
         finally:
             with self._changed:

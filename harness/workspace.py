@@ -1,25 +1,53 @@
 """The workspace that lives through a trial: its sandbox, and its saved states."""
 
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
 from milepost.harness.checks.judge import Submission
+from milepost.harness.errors import HarnessError
 from milepost.harness.journal import Journal
 from milepost.harness.sandboxes.protocol import SandboxWreckedError
-from milepost.harness.sandboxes.sandbox import RefusedError, Sandbox
+from milepost.harness.sandboxes.sandbox import Command, RefusedError, Sandbox
 from milepost.harness.tasks.task import Milestone
-from milepost.harness.workspaces.checkpoints import START, Checkpoints
-from milepost.harness.workspaces.tree import Tree, overlay
-from milepost.records.events import Checkpointed, RolledBack
+from milepost.harness.workspaces.checkpoints import START, Checkpoints, tree_at
+from milepost.harness.workspaces.tree import Tree, overlay, parents
+from milepost.records.events import Checkpointed, RolledBack, TrialResumed
+from milepost.records.history import events_of
+
+REMOVAL_SECONDS = 120
 
 
 class Workspace:
-    def __init__(self, sandbox: Sandbox, checkpoints: Checkpoints, journal: Journal, start: Tree) -> None:
+    def __init__(self, sandbox: Sandbox, checkpoints: Checkpoints, journal: Journal) -> None:
         self.sandbox = sandbox
         self._checkpoints = checkpoints
         self._journal = journal
         self._accepted: dict[str, Tree] = {}
-        self._at_milestone_start = self._latest = start
+        self._at_milestone_start: Tree = {}
+        self._latest: Tree = {}
         self._judged_in_milestone = False
-        sandbox.lay(start)
+
+    def begin(self, start: Tree) -> None:
+        self._checkpoints.go_back_to(None)
+        self.sandbox.lay(start)
         self._save(START, start)
+
+    def restore(self, checkpoint: str, earlier: Sequence[str], references: Mapping[str, Tree], now: Milestone) -> None:
+        """Goes on in the milestone `now`. `references` are the checkpoints that a repair replaced."""
+        history = self._checkpoints.go_back_to(checkpoint)
+        self._accepted = {name: tree_at(history, name) for name in earlier} | dict(references)
+        before = earlier[-1] if earlier else START
+        self._at_milestone_start = overlay(tree_at(history, before), now.reveal)
+        self._latest = self._at_milestone_start if checkpoint == before else tree_at(history, checkpoint)
+        self._judged_in_milestone = True
+        self.sandbox.lay(self._latest)
+
+    def set_aside(self, milestone: Milestone, round_number: int) -> None:
+        """Saves a round's work so far, where the sandbox still has it."""
+        sitting = len(events_of(self._journal.events, TrialResumed)) + 1
+        with suppress(HarnessError):
+            self._save(f"{milestone.id}.{round_number}.paused{sitting}", self.sandbox.freeze())
 
     def reveal(self, milestone: Milestone) -> None:
         self._at_milestone_start = self._latest = overlay(self._latest, milestone.reveal)
@@ -36,12 +64,14 @@ class Workspace:
     def submit(self, milestone: Milestone, round_number: int) -> Submission:
         """Raises `RefusedError` if the workspace is past a limit."""
         self._judged_in_milestone = True
-        try:
-            frozen = self.sandbox.freeze()
-        except SandboxWreckedError:  # the files went with it, so what the agent left is its last saved state
-            frozen = self._latest
-        self._save(f"{milestone.id}.{round_number}", frozen)
-        return Submission(milestone, self._at_milestone_start, frozen, self._accepted)
+        name = f"{milestone.id}.{round_number}"
+        if self._checkpoints.last_name != name:  # else it was saved before an interruption
+            try:
+                frozen = self.sandbox.freeze()
+            except SandboxWreckedError:  # the files went with it, so what the agent left is its last saved state
+                frozen = self._latest
+            self._save(name, frozen)
+        return Submission(milestone, self._at_milestone_start, self._latest, self._accepted)
 
     def checkpoint(self, milestone: Milestone) -> None:
         self._accepted[milestone.id] = self._latest
@@ -61,3 +91,10 @@ class Workspace:
     def _save(self, name: str, tree: Tree) -> None:
         self._latest = tree
         self._journal.log(Checkpointed(name=name, changed_bytes=self._checkpoints.save(name, tree)))
+
+
+def copy_paths(tree: Tree, paths: Sequence[str], sandbox: Sandbox) -> None:
+    """Makes these files in the sandbox as they are in `tree`."""
+    if gone := [os.fsencode(path) for path in paths if path not in tree]:
+        sandbox.run(Command(["xargs", "-0", "rm", "-f", "--"], REMOVAL_SECONDS, b"\0".join(gone)))
+    sandbox.lay({name: tree[name] for path in paths if path in tree for name in (*parents(path), path)})

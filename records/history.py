@@ -8,8 +8,13 @@ from milepost.records.events import InterventionKind, LoggedEvent
 
 Wanted = TypeVar("Wanted")
 
+INTERRUPTED = "the run was interrupted during a request, which may have been billed"
+
 # What a resumed trial does again. Spend, steps, questions and approvals are never among these.
-_REDONE = (e.Submitted, e.Judged, e.RolledBack, e.Checkpointed, e.MilestoneEnded, e.MilestoneStarted, e.TrialEnded)
+_REDONE = (
+    *(e.AgentStopped, e.Submitted, e.Judged, e.RolledBack, e.Checkpointed),
+    *(e.MilestoneEnded, e.MilestoneStarted, e.TrialEnded),
+)
 
 
 def events_of(log: Iterable[LoggedEvent], kind: type[Wanted]) -> list[Wanted]:
@@ -27,10 +32,23 @@ def in_force(log: Iterable[LoggedEvent]) -> list[LoggedEvent]:
     return kept
 
 
-def unanswered(log: Sequence[LoggedEvent]) -> list[e.ModelRequested]:
-    """Requests that were on their way when the harness was killed."""
+def lost_calls(log: Sequence[LoggedEvent]) -> list[e.ModelCalled]:
+    """An ending for each request that was on its way when the harness was killed."""
     ended = {line.event.request for line in log if isinstance(line.event, e.ModelCalled | e.ModelDeclined)}
-    return [request for request in events_of(log, e.ModelRequested) if request.request not in ended]
+    return [
+        e.ModelCalled(
+            request=sent.request,
+            model=sent.model,
+            role=sent.role,
+            tokens=None,
+            usd=None,
+            unknown_because=INTERRUPTED,
+            seconds=0,
+            used=False,
+        )
+        for sent in events_of(log, e.ModelRequested)
+        if sent.request not in ended
+    ]
 
 
 def _resumption_point(log: Sequence[LoggedEvent]) -> int:

@@ -35,6 +35,7 @@ class Options(Struct, frozen=True, kw_only=True):
 class PlannedTask(Struct, frozen=True, kw_only=True):
     id: str
     digest: str
+    given_digest: str | None = None  # of what the agent is given, which a regrade may not change
     family: str | None = None
     workload: Workload | None = None
     seed: int | None = None

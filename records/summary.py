@@ -23,7 +23,12 @@ from milepost.records.record import (
 
 
 def summarize(
-    heading: Record, milestones: Sequence[str], log: Sequence[LoggedEvent], rates: Rates, *, unmetered_because: str | None
+    heading: Record,
+    milestones: Sequence[str],
+    log: Sequence[LoggedEvent],
+    rates: Rates,
+    *,
+    unmetered_because: str | None,
 ) -> Record:
     """Fills in `heading`, which holds what was known before the trial began."""
     log = in_force(log)

@@ -30,7 +30,6 @@ def launch(
 ) -> tuple[CommandResult, Claim | None]:
     where = {"MILEPOST_MILESTONE": current.milestone, "MILEPOST_ROUND": str(current.number)}
     result, claim = bench.launch(shell, stdin=f"{message}\n".encode(), env={**env, **where})
-    bench.transcribe("agent", result.output)
     if result.status and not result.timed_out:
         last_line = result.output.strip().rpartition("\n")[2][-200:]
         bench.log(AgentCrashed(detail=f"status {result.status}" + (f": {last_line}" if last_line else "")))

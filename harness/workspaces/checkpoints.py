@@ -20,7 +20,7 @@ class Checkpoints:
     def __init__(self, folder: Path, store: Store) -> None:
         self._folder = folder
         self._store = store
-        self._last_name: str | None = None
+        self.last_name: str | None = None
         self._last_tree: Tree = {}
 
     def save(self, name: str, tree: Tree) -> int:
@@ -32,10 +32,22 @@ class Checkpoints:
         removed = sorted(self._last_tree.keys() - tree.keys())
         self._folder.mkdir(parents=True, exist_ok=True)
         # Unlike msgspec, the standard library can write names that are not UTF-8.
-        text = json.dumps({"schema_version": 1, "parent": self._last_name, "changed": changed, "removed": removed})
-        (self._folder / f"{name}.json").write_text(text + "\n")
-        self._last_name, self._last_tree = name, tree
+        text = json.dumps({"schema_version": 1, "parent": self.last_name, "changed": changed, "removed": removed})
+        draft = self._folder / f"{name}.draft"
+        draft.write_text(text + "\n")
+        draft.replace(self._folder / f"{name}.json")
+        self.last_name, self._last_tree = name, tree
         return sum(entry.size for entry in changed.values())
+
+    def go_back_to(self, name: str | None) -> dict[str, Change]:
+        """Removes those saved after it, and gives the rest."""
+        history = read_history(self._folder)
+        if name is not None and name not in history:
+            raise InputError(f"{self._folder}: the checkpoint '{name}' is missing. Restore the folder from a copy.")
+        while history and next(reversed(history)) != name:
+            (self._folder / f"{history.popitem()[0]}.json").unlink()
+        self.last_name, self._last_tree = name, tree_at(history, name) if name else {}
+        return history
 
 
 def read_history(folder: Path) -> dict[str, Change]:

@@ -133,15 +133,15 @@ def test_a_solve_script_is_run_in_place_of_laying_files(trial, tmp_path):
 
 
 def test_the_last_step_may_finish_the_task(trial, three):
-    record = trial(three, f"command:{SOLVE}", "--max-steps", 3).record
+    record = trial(three, f"command:{SOLVE}", "--max-trial-steps", 3).record
     assert (record.outcome, record.stopped_by, record.step_limit) == ("accepted", None, 3)
 
 
 def test_out_of_steps_there_are_no_more_rounds_or_help(trial, three):
-    run = trial(three, "noop", "--max-steps", 3, supervisor="scripted")
+    run = trial(three, "noop", "--max-trial-steps", 3, supervisor="scripted")
     assert (run.record.outcome, run.record.stopped_by, run.record.steps) == ("failed", "steps", 3)
     assert (run.record.rejections, run.record.interventions) == (3, helped())
-    assert statuses(trial(three, "reference", "--max-steps", 2)) == ["passed", "passed", "not_reached"]
+    assert statuses(trial(three, "reference", "--max-trial-steps", 2)) == ["passed", "passed", "not_reached"]
 
 
 def test_out_of_time_what_was_left_is_judged_once(trial, sandbox_name, tmp_path):
@@ -209,7 +209,7 @@ def test_cost_is_the_sum_of_its_parts_at_the_users_rates(trial, tmp_path):
     ).record
     cost = record.cost
     assert (cost.people_minutes, cost.people, cost.storage, cost.total) == pytest.approx((47, 47, 5, 52))
-    assert (cost.model, cost.sandbox, cost.people_assumed) == (0, 0, True)
+    assert (cost.model, cost.sandbox, cost.people_assumed) == (0, 0, 47)
     assert (record.budget.usd, record.budget.source) == (4, "user")
 
 

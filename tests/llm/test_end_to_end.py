@@ -49,7 +49,7 @@ def test_a_scripted_model_passes_and_every_request_is_on_the_books(run, protocol
 
 def test_a_model_with_no_price_is_warned_of_and_its_cost_is_unknown(run, protocol):
     with Provider(call("request_approval", action="delete everything")) as provider:
-        done, record = run(provider, "--max-steps", "1")
+        done, record = run(provider, "--max-trial-steps", "1")
     assert f'[models."{protocol}/scripted"]' in done.stderr
     assert (record.stopped_by, record.cost.model, record.cost.total) == (Stop.STEPS, None, None)
     assert record.interventions.denied_approvals == 1
@@ -65,7 +65,7 @@ def test_an_outage_is_an_error_and_not_a_fail(run):
 def test_a_lost_reply_leaves_the_trials_cost_unknown(run, protocol, tmp_path):
     (tmp_path / "rates.toml").write_text(RATES.format(protocol=protocol))
     with Provider(Fault.HANG_UP, call("bash", command="true")) as provider:
-        _, record = run(provider, "--max-steps", "1", "--rates", tmp_path / "rates.toml")
+        _, record = run(provider, "--max-trial-steps", "1", "--rates", tmp_path / "rates.toml")
     assert (record.cost.model, record.tokens) == (None, None)
     assert "may have been billed" in record.cost.unknown_because
 

@@ -36,7 +36,7 @@ def test_the_records_tokens_equal_the_servers_own_counters(milepost, protocol, t
     before = server_counts()
     done = milepost(
         *("run", "kv-store", "--workload", "low", "--agent", f"llm:{protocol}/smol,max_output=48"),
-        *("--max-steps", str(STEPS), "--sandbox", "docker", "--out", tmp_path / "run"),
+        *("--max-trial-steps", str(STEPS), "--sandbox", "docker", "--out", tmp_path / "run"),
         env=environment(URL),
     )
     assert done.returncode == 0, done.stderr

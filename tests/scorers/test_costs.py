@@ -50,7 +50,7 @@ def test_a_budget_figure_over_some_trials_is_marked_partial(key, expected):
 
 
 def test_assumed_human_cost_stays_out_of_metered_spend():
-    cost = Cost(total=31, model=0.75, tools=0, sandbox=0.25, storage=0, people=30, people_assumed=True)
+    cost = Cost(total=31, model=0.75, tools=0, sandbox=0.25, storage=0, operations=0, people=30, people_assumed=30)
     metrics = groups_of([costing(cost, budget=2)])[0].metrics
     keys = ("cost_variance", "metered_cost_variance", "metered_cost", "assumed_people_cost", "model_cost")
     assert [metrics[key].value for key in keys] == [14.5, -0.5, 1, 30, 0.75]

@@ -60,8 +60,8 @@ def test_an_agent_that_never_claims_has_no_false_claim_rate():
 
 def test_tool_calls_are_pooled_within_a_task():
     calls = [
-        ToolCalls(total=8, valid=8, successful=6, followed_failure=2, recovered=1),
-        ToolCalls(total=2, valid=1, successful=1, followed_failure=0, recovered=0),
+        ToolCalls(total=8, valid=8, with_outcome=8, successful=6, followed_failure=2, recovered=1),
+        ToolCalls(total=2, valid=1, with_outcome=2, successful=1, followed_failure=0, recovered=0),
     ]
     metrics = groups_of([trial(tool_calls=counts) for counts in calls])[0].metrics
     keys = ("valid_call_rate", "successful_call_rate", "call_recovery_rate")

@@ -9,7 +9,7 @@ from milepost.harness.agents.llm.tools import Effect, carry_out, is_valid
 from milepost.harness.agents.llm.turns import Call, Ending, Exchange, Reply, Result
 from milepost.harness.agents.llm.window import Window
 from milepost.harness.agents.llm.wire import Request
-from milepost.harness.agents.protocol import Round, Workbench
+from milepost.harness.agents.protocol import FullBench, Round
 from milepost.harness.errors import AgentStoppedError
 from milepost.harness.pricing import Usage
 from milepost.records.events import ToolCalled
@@ -27,13 +27,12 @@ class LlmAgent:
         self._window = window
         self._conversation = Conversation(prompt("system") + json.dumps(tool_schemas()), window.request_tokens)
 
-    def work(self, current: Round, bench: Workbench) -> Claim | None:
+    def work(self, current: Round, bench: FullBench) -> Claim | None:
         if not self._conversation.turns:
             bench.transcribe("system", prompt("system"))
         self._conversation.begin(current)
         idle = 0
         while idle < MAX_IDLE_REPLIES:
-            bench.step()
             reply, usage = self._ask_model(bench)
             exchange, effects = self._answer(reply, bench)
             self._conversation.add(exchange, usage.tokens.output if usage else None)
@@ -43,7 +42,7 @@ class LlmAgent:
         bench.transcribe("system", f"{idle} replies in a row made no valid call. The workspace is submitted as it is.")
         return None
 
-    def _ask_model(self, bench: Workbench) -> tuple[Reply, Usage | None]:
+    def _ask_model(self, bench: FullBench) -> tuple[Reply, Usage | None]:
         for _ in range(MAX_OVERFLOWS):
             if notice := self._conversation.fit():
                 bench.transcribe("system", notice)
@@ -59,7 +58,7 @@ class LlmAgent:
             return reply, usage
         raise AgentStoppedError(Stop.CONTEXT, "the provider still finds the request too long after shrinking it")
 
-    def _answer(self, reply: Reply, bench: Workbench) -> tuple[Exchange, list[Effect]]:
+    def _answer(self, reply: Reply, bench: FullBench) -> tuple[Exchange, list[Effect]]:
         for text in filter(None, (reply.reasoning and f"[thinking] {reply.reasoning}", reply.text)):
             bench.transcribe("agent", text)
         if not reply.calls:

@@ -1,23 +1,18 @@
 """Anthropic's Messages."""
 
 import json
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-import anthropic
 import msgspec
 from msgspec import Struct
 
-from milepost.harness.agents.llm.endpoint import Endpoint
 from milepost.harness.agents.llm.settings import Settings
 from milepost.harness.agents.llm.turns import Call, Ending, Exchange, Json, Reply, Turn
-from milepost.harness.agents.llm.usage import messages_usage
-from milepost.harness.agents.llm.wire import CONNECT_SECONDS, Request, StatusError, TransportError, tls_context
-from milepost.harness.pricing import Usage
+from milepost.harness.agents.llm.wire import Request
 
 _ENDINGS = {"max_tokens": Ending.CUT_OFF, "model_context_window_exceeded": Ending.CUT_OFF, "refusal": Ending.REFUSED}
 _THINKING = ("thinking", "redacted_thinking")
@@ -41,11 +36,9 @@ class _Block(Struct):
 @dataclass(frozen=True)
 class AnthropicMessages:
     settings: Settings
-    endpoint: Endpoint
 
-    async def send(self, request: Request) -> bytes:
+    def write(self, request: Request) -> Json:
         body: Json = {
-            "model": self.settings.model,
             "system": [_text(request.system) | _CACHED],
             "messages": _messages(request.turns),
             "tools": [_tool(**tool) for tool in request.tools],
@@ -55,17 +48,7 @@ class AnthropicMessages:
             body["output_config"] = {"effort": self.settings.effort}
         if self.settings.thinking:
             body["thinking"] = {"type": self.settings.thinking}
-        async with self._sdk() as sdk:
-            response = await sdk.messages.with_raw_response.create(**body)
-            return await response.http_response.aread()
-
-    async def list_models(self) -> bytes:
-        async with self._sdk() as sdk:
-            response = await sdk.models.with_raw_response.list(limit=1000)
-            return await response.http_response.aread()
-
-    def usage(self, body: Json) -> Usage | None:
-        return messages_usage(body)
+        return body
 
     def reply(self, body: Json) -> Reply:
         said = msgspec.convert(body, _Message)
@@ -87,23 +70,6 @@ class AnthropicMessages:
             ending=_ENDINGS.get(said.stop_reason or "", Ending.COMPLETE),
             message={"role": "assistant", "content": kept} if text or calls else None,
         )
-
-    @asynccontextmanager
-    async def _sdk(self) -> AsyncIterator[anthropic.AsyncAnthropic]:
-        try:
-            async with anthropic.AsyncAnthropic(
-                api_key=self.endpoint.key,
-                base_url=self.endpoint.base_url,
-                max_retries=0,
-                timeout=anthropic.Timeout(None, connect=CONNECT_SECONDS),
-                http_client=anthropic.DefaultAsyncHttpxClient(verify=tls_context()),
-                open_telemetry=False,
-            ) as sdk:
-                yield sdk
-        except anthropic.APIStatusError as error:
-            raise StatusError(error.status_code, str(error.body or ""), error.response.headers) from None
-        except anthropic.APIError as error:
-            raise TransportError.caused_by(error.__cause__ or error) from None
 
 
 def _text(text: str) -> Json:

@@ -1,22 +1,17 @@
 """Chat Completions, as OpenAI and most other servers speak it."""
 
 import json
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 from uuid import uuid4
 
 import msgspec
-import openai
 from msgspec import Meta, Struct
 
-from milepost.harness.agents.llm.endpoint import Endpoint
 from milepost.harness.agents.llm.settings import Settings
 from milepost.harness.agents.llm.turns import Call, Ending, Json, Reply, Turn
-from milepost.harness.agents.llm.usage import chat_usage
-from milepost.harness.agents.llm.wire import CONNECT_SECONDS, Request, StatusError, TransportError, tls_context
-from milepost.harness.pricing import Usage
+from milepost.harness.agents.llm.wire import Request
 
 _ENDINGS = {"length": Ending.CUT_OFF, "content_filter": Ending.REFUSED}
 _NOT_SENT_BACK = ("annotations", "audio", "function_call", "refusal", "tool_calls")
@@ -47,28 +42,16 @@ class _Function(Struct):
 @dataclass(frozen=True)
 class OpenAIChat:
     settings: Settings
-    endpoint: Endpoint
 
-    async def send(self, request: Request) -> bytes:
+    def write(self, request: Request) -> Json:
         body: Json = {
-            "model": self.settings.model,
             "messages": [{"role": "system", "content": request.system}, *_messages(request.turns)],
             "tools": [{"type": "function", "function": tool} for tool in request.tools],
             "max_completion_tokens": request.max_output,
         }
         if self.settings.effort:
             body["reasoning_effort"] = self.settings.effort
-        async with self._sdk() as sdk:
-            response = await sdk.chat.completions.with_raw_response.create(**body)
-            return await response.http_response.aread()
-
-    async def list_models(self) -> bytes:
-        async with self._sdk() as sdk:
-            response = await sdk.models.with_raw_response.list()
-            return await response.http_response.aread()
-
-    def usage(self, body: Json) -> Usage | None:
-        return chat_usage(body)
+        return body
 
     def reply(self, body: Json) -> Reply:
         choice = msgspec.convert(body, _Completion).choices[0]
@@ -87,22 +70,6 @@ class OpenAIChat:
         ending = Ending.REFUSED if said.refusal else _ENDINGS.get(choice.finish_reason or "", Ending.COMPLETE)
         reasoning = str(said.reasoning_content or said.reasoning or "")
         return Reply(text, reasoning, calls, ending, message if text.strip() or calls else None)
-
-    @asynccontextmanager
-    async def _sdk(self) -> AsyncIterator[openai.AsyncOpenAI]:
-        try:
-            async with openai.AsyncOpenAI(
-                api_key=self.endpoint.key,
-                base_url=self.endpoint.base_url,
-                max_retries=0,
-                timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
-                http_client=openai.DefaultAsyncHttpxClient(verify=tls_context()),
-            ) as sdk:
-                yield sdk
-        except openai.APIStatusError as error:
-            raise StatusError(error.status_code, str(error.body or ""), error.response.headers) from None
-        except openai.APIError as error:
-            raise TransportError.caused_by(error.__cause__ or error) from None
 
 
 def _text(content: str | list[Json] | None) -> str:

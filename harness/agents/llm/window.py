@@ -7,12 +7,12 @@ import msgspec
 from msgspec import Struct
 
 from milepost.harness.agents.llm.settings import Settings
-from milepost.harness.agents.llm.wire import CONNECT_SECONDS, StatusError, TransportError, Wire
-from milepost.harness.pricing import ServedModel
+from milepost.harness.gateway.access import Route
+from milepost.harness.gateway.admission import usual_output_cap
+from milepost.harness.gateway.upstream import list_models
 
 ASSUMED_WINDOW = 32768
 REQUEST_PERCENT = 60
-_DEFAULT_OUTPUT_CAP = 32000
 
 
 @dataclass(frozen=True)
@@ -44,27 +44,26 @@ class _Listing(Struct):
     data: list[_Listed]
 
 
-def find_window(settings: Settings, model: ServedModel, wire: Wire) -> Window:
+def find_window(settings: Settings, route: Route) -> Window:
     warnings = []
-    tokens = settings.window or model.listed_window() or _ask_server(settings.model, wire)
+    tokens = settings.window or route.served.listed_window() or _ask_server(route)
     if tokens is None:
         tokens = ASSUMED_WINDOW
         warnings.append(
-            f"The context window of {settings.name} is not known, so {tokens:,} tokens is assumed. "
-            f"Give the real one, as in llm:{settings.name},window=N."
+            f"The context window of {route.name} is not known, so {tokens:,} tokens is assumed. "
+            f"Give the real one, as in llm:{route.name},window=N."
         )
     request = tokens * REQUEST_PERCENT // 100
-    output = settings.max_output or min(tokens // 8, _DEFAULT_OUTPUT_CAP)
+    output = settings.max_output or usual_output_cap(tokens)
     if output > tokens - request:
         output = tokens - request
-        warnings.append(f"max_output of {settings.name} is lowered to {output:,}, to fit its {tokens:,}-token window.")
+        warnings.append(f"max_output of {route.name} is lowered to {output:,}, to fit its {tokens:,}-token window.")
     return Window(request, output, tuple(warnings))
 
 
-def _ask_server(model: str, wire: Wire) -> int | None:
+def _ask_server(route: Route) -> int | None:
     try:
-        answer = asyncio.run(asyncio.wait_for(wire.list_models(), CONNECT_SECONDS))
-        listing = msgspec.json.decode(answer, type=_Listing)
-    except (StatusError, TransportError, TimeoutError, msgspec.DecodeError, UnicodeDecodeError):
+        listing = msgspec.convert(asyncio.run(list_models(route.endpoint)), _Listing)
+    except msgspec.ValidationError:
         return None  # the listing is optional; a server that is down is reported by the first trial
-    return next((listed.window for listed in listing.data if listed.id == model), None)
+    return next((listed.window for listed in listing.data if listed.id == route.model), None)

@@ -1,0 +1,110 @@
+"""What a failed request means: wait and try again, tell the agent, or stop the run."""
+
+import math
+import random
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from email.utils import mktime_tz, parsedate_tz
+
+from milepost.harness.gateway.endpoint import Endpoint
+
+LONGEST_WAIT = 900
+_OVERFLOW = re.compile(
+    r"context[ _](length|window|size|limit)|prompt is too long|input is too long|maximum prompt length"
+    r"|exceeds the maximum number of tokens|request_too_large",
+    re.IGNORECASE,
+)
+_MALFORMED_CALL = re.compile(r"tool_use_failed|failed to parse tool call|error parsing tool call", re.IGNORECASE)
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|credit balance|billing_error|billing_hard_limit|api usage limits|exceeded your current quota",
+    re.IGNORECASE,
+)
+
+
+def is_overflow(status: int | None, body: str) -> bool:
+    # Some providers answer 413 to a request that is too large for the account's rate limit, not for the model.
+    if "rate_limit" in body:
+        return False
+    return status == 413 or (status in (None, 400, 422, 500) and bool(_OVERFLOW.search(body)))
+
+
+def is_malformed_call(body: str) -> bool:
+    """Some servers answer with an error where the model wrote a call that they can't parse."""
+    return bool(_MALFORMED_CALL.search(body))
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A request that brought no whole reply."""
+
+    body: str  # with no key in it
+    status: int | None = None  # None where the connection or the reply itself broke
+    headers: Mapping[str, str] = field(default_factory=dict)
+    arrived: bool = True
+
+    @property
+    def may_be_billed(self) -> bool:
+        if is_malformed_call(self.body):
+            return True
+        return self.arrived and self.status is None and not (self.is_out_of_credit or is_overflow(None, self.body))
+
+    @property
+    def is_out_of_credit(self) -> bool:
+        return self.status == 402 or bool(_NO_CREDIT.search(self.body))
+
+    def stops_the_run(self, *, has_answered: bool) -> bool:
+        """Whether every trial would meet the same. Once a model has answered, a 403 or 404 is about one request."""
+        wrong_place = self.status is not None and (self.status in (403, 404, 405) or 300 <= self.status < 400)
+        return self.is_out_of_credit or self.status in (401, 407) or (wrong_place and not has_answered)
+
+    @property
+    def is_the_requests_fault(self) -> bool:
+        if is_overflow(self.status, self.body) or is_malformed_call(self.body):
+            return True
+        return self.status is not None and self.status < 500 and self.status not in (408, 409, 429)
+
+    def wait(self, earlier_retries: int) -> float | None:
+        """Seconds before the next try, or None where waiting will not help."""
+        if self.headers.get("x-should-retry") == "false":
+            return None
+        asked = _retry_after(self.headers)
+        if asked is None:
+            # Jitter keeps parallel trials from coming back together.
+            return min(2.0 ** min(earlier_retries, 6), 60) * random.uniform(1, 1.25)
+        return asked if asked <= LONGEST_WAIT else None
+
+    def describe(self, endpoint: Endpoint) -> str:
+        """The failure and its remedy."""
+        said = " ".join(self.body.split())[:400]
+        what = "gave no usable answer" if self.status is None else f"answered {self.status}"
+        return f"{endpoint.host} {what} ({said}). {self._remedy(endpoint)}"
+
+    def _remedy(self, endpoint: Endpoint) -> str:
+        if self.is_out_of_credit:
+            return "The account's quota is spent: add credit."
+        if self.status is None or self.status < 400 or self.status in (405, 407):
+            return f"Check the server, and {endpoint.url_setting}."
+        if self.status in (401, 403):
+            return f"Check {endpoint.key_variable}, and that the key may use this model."
+        if self.status == 404:
+            return f"Check the model's name, and {endpoint.url_setting}."
+        if self.status in (400, 422):
+            return "Check the agent's settings, and that the model can call tools."
+        return "Try again later, or with fewer --jobs."
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        try:
+            seconds = float(headers[name]) / per_second
+        except (KeyError, ValueError):
+            continue
+        if math.isfinite(seconds) and seconds >= 0:
+            return seconds
+    try:
+        date = parsedate_tz(headers.get("retry-after", ""))
+        return max(0, mktime_tz(date) - time.time()) if date else None
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,69 @@
+"""What a run's trials share of the gateway: one event loop, one pool of connections, and each model's traffic."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import CancelledError
+from typing import Any, TypeVar
+
+import aiohttp
+
+from milepost.harness.errors import RunPausedError
+from milepost.harness.gateway.access import Route
+from milepost.harness.gateway.endpoint import Endpoint
+from milepost.harness.gateway.traffic import Changes, Pace, Traffic
+from milepost.harness.gateway.upstream import open_session
+from milepost.harness.workspaces.store import Store
+from milepost.records.rates import Rates
+
+Result = TypeVar("Result")
+
+
+class Gateway:
+    """Only `run` and `close` are for other threads."""
+
+    def __init__(self, rates: Rates, store: Store, per_minute: float | None, note: Callable[[str], None]) -> None:
+        self.rates = rates
+        self.store = store
+        self.note = note
+        self.changes = Changes()
+        self._per_minute = per_minute
+        self._paces: dict[Endpoint, Pace] = {}
+        self._traffic: dict[tuple[Endpoint, str], Traffic] = {}
+        self._closed = False
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="gateway", daemon=True)
+        self._thread.start()
+        self.session = self.run(self._open())
+
+    def run(self, work: Coroutine[Any, Any, Result]) -> Result:
+        try:
+            if not self._closed:
+                return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+            work.close()
+        except CancelledError:
+            pass
+        raise RunPausedError("the run was interrupted")
+
+    def traffic(self, route: Route) -> Traffic:
+        endpoint = route.endpoint
+        pace = self._paces.setdefault(endpoint, Pace(endpoint.requests_per_minute or self._per_minute))
+        return self._traffic.setdefault((endpoint, route.model), Traffic(pace))
+
+    def close(self) -> None:
+        """Any call still in flight, as after Ctrl-C, is cut off and booked at its reservation."""
+        self._closed = True
+        asyncio.run_coroutine_threadsafe(self._shut(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _open(self) -> aiohttp.ClientSession:
+        return open_session()
+
+    async def _shut(self) -> None:
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self.session.close()

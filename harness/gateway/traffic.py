@@ -1,0 +1,47 @@
+"""What all of a run's trials know of one model: when it may be called, and how it has been answering."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+BREAKER_CALLS = 3
+
+
+@dataclass
+class Pace:
+    """Spaces out the requests to one provider."""
+
+    per_minute: float | None
+    next_at: float = 0
+
+    def take_turn(self) -> None:
+        self.next_at = time.monotonic() + (60 / self.per_minute if self.per_minute else 0)
+
+
+@dataclass
+class Traffic:
+    pace: Pace
+    has_answered: bool = False
+    in_flight: int = 0
+    quiet_until: float = 0  # it asked one trial to back off, so all do
+    given_up: int = 0  # calls in a row that ran out of retries
+    longest_reply: int = 0
+    # The most by which its counts have passed our bounds, as with a server that adds a long prompt of its own.
+    extra_prompt: int = 0
+    extra_output: int = 0
+
+
+@dataclass
+class Changes:
+    """Wakes the calls that wait for room."""
+
+    _event: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def announce(self) -> None:
+        self._event.set()
+        self._event = asyncio.Event()
+
+    async def wait(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._event.wait(), seconds)

@@ -1,0 +1,203 @@
+"""Sends one request to a provider, and reads its reply to the end."""
+
+import asyncio
+import json
+import re
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+import msgspec
+
+from milepost.harness.gateway.apis.api import Api, Json, Reply
+from milepost.harness.gateway.endpoint import Endpoint
+from milepost.harness.gateway.failures import Failure
+
+CONNECT_SECONDS = 10
+MAX_REPLY_BYTES = 128 * 1024**2
+ANTHROPIC_VERSION = "2023-06-01"
+_CLOSING_SECONDS = 1
+_END_OF_EVENT = re.compile(rb"\r?\n\r?\n")
+_LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "response.failed")
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    endpoint: Endpoint
+    api: Api
+    asked: Json  # as the agent wrote it
+    body: Json
+    headers: Mapping[str, str]
+    timeout: float  # for the whole of a plain reply, or between a stream's events
+
+
+@dataclass
+class Incoming:
+    """Filled in as it comes, so that a reply which breaks off still shows how far it got."""
+
+    reply: Reply | None = None
+    failure: Failure | None = None
+    chunks: list[bytes] = field(default_factory=list)
+    streamed: bool = False
+    passed_on: int = 0  # how many of the chunks
+
+
+def open_session() -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        # Shorter than servers commonly keep an idle connection: a request lost to that race would look billed.
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=2),
+        timeout=aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS),
+        cookie_jar=aiohttp.DummyCookieJar(),
+    )
+
+
+async def send(
+    session: aiohttp.ClientSession, call: Outgoing, incoming: Incoming, pass_on: Callable[[bytes], None] | None
+) -> None:
+    """A stream's events go to `pass_on` as they come, but for the last: that waits until the call is settled."""
+    endpoint = call.endpoint
+    try:
+        async with (
+            asyncio.timeout(call.timeout) as deadline,
+            _request(
+                session, "POST", endpoint, call.api.path, call.headers, msgspec.json.encode(call.body)
+            ) as response,
+        ):
+            if response.status != 200:
+                said = b"".join([chunk async for chunk in _chunks(response)])[:8192].decode(errors="replace")
+                incoming.failure = Failure(endpoint.redact(said), response.status, response.headers)
+            elif response.content_type == "text/event-stream":
+                await _read_stream(response, call, incoming, pass_on, deadline)
+            else:
+                incoming.chunks.append(_keyless(b"".join([chunk async for chunk in _chunks(response)]), endpoint))
+                incoming.reply = call.api.read_reply(decode(incoming.chunks[0]))
+    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError) as error:
+        incoming.failure = Failure(endpoint.redact(_cause(error)), arrived=False)
+    except TimeoutError:
+        incoming.failure = Failure(f"no reply in {call.timeout:g} seconds")
+    except (aiohttp.ClientError, OSError, _TooLargeError) as error:
+        incoming.failure = Failure(endpoint.redact(_cause(error)))
+    if incoming.reply:  # a reply that is whole stands, however its connection then ended
+        broken = incoming.reply.failure
+        incoming.failure = (incoming.failure or Failure(endpoint.redact(broken))) if broken else None
+
+
+async def list_models(endpoint: Endpoint) -> Json | Failure:
+    """Costs nothing, so it also serves to try a key."""
+    path = "/v1/models?limit=1000" if endpoint.dialect == "anthropic" else "/models"
+    try:
+        async with asyncio.timeout(CONNECT_SECONDS), open_session() as session:
+            async with _request(session, "GET", endpoint, path, {}, None) as response:
+                data = b"".join([chunk async for chunk in _chunks(response)])
+            if response.status != 200:
+                return Failure(endpoint.redact(data[:8192].decode(errors="replace")), response.status)
+            return decode(data)
+    except (aiohttp.ClientError, OSError, _TooLargeError) as error:
+        return Failure(endpoint.redact(_cause(error)), arrived=False)
+
+
+def decode(data: bytes) -> Json:
+    """Nothing, for what is not a JSON object."""
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return msgspec.json.decode(data, type=Json)
+    # A reply cut off inside a character holds half a surrogate pair, which could be neither logged nor sent back.
+    with suppress(ValueError, msgspec.ValidationError, RecursionError):
+        whole = json.dumps(json.loads(data.decode(errors="replace")), ensure_ascii=False).encode(errors="replace")
+        return msgspec.convert(json.loads(whole, parse_constant=str), Json)  # nor could NaN or an infinity
+    return {}
+
+
+def _request(
+    session: aiohttp.ClientSession,
+    method: str,
+    endpoint: Endpoint,
+    path: str,
+    headers: Mapping[str, str],
+    data: bytes | None,
+) -> "aiohttp.client._RequestContextManager":
+    version = {"anthropic-version": ANTHROPIC_VERSION} if endpoint.dialect == "anthropic" else {}
+    return session.request(
+        method,
+        endpoint.base_url + path,
+        data=data,
+        headers={"content-type": "application/json", **version, **headers, **endpoint.credentials},
+        allow_redirects=False,  # the key goes to the address that the user gave, and no other
+        proxy=_proxy(endpoint.base_url),
+    )
+
+
+@cache
+def _proxy(url: str) -> str | None:
+    """aiohttp's `trust_env` would look this up for every call, and take credentials from ~/.netrc too."""
+    parts = urlsplit(url)
+    return None if proxy_bypass(parts.netloc) else getproxies().get(parts.scheme)
+
+
+async def _read_stream(
+    response: aiohttp.ClientResponse,
+    call: Outgoing,
+    incoming: Incoming,
+    pass_on: Callable[[bytes], None] | None,
+    deadline: asyncio.Timeout,
+) -> None:
+    incoming.streamed = True
+    events: list[Json] = []
+    ending = False
+    try:
+        async for raw in _events(response):
+            data = b"\n".join(line[5:].strip() for line in raw.splitlines() if line.startswith(b"data:"))
+            event = decode(data) if data.startswith(b"{") else {}
+            events += [event] if event else []
+            ending = ending or data == b"[DONE]" or event.get("type") in _LAST_EVENTS
+            ending = ending or bool(event and call.api.failure_in(event))
+            deadline.reschedule(asyncio.get_running_loop().time() + (_CLOSING_SECONDS if ending else call.timeout))
+            if not (event and call.api.was_added(call.asked, event)):
+                incoming.chunks.append(_keyless(raw, call.endpoint))
+            # Until something has gone to the agent, the call can still be tried again.
+            if pass_on and events and not ending and incoming.passed_on < len(incoming.chunks):
+                pass_on(b"".join(incoming.chunks[incoming.passed_on :]))
+                incoming.passed_on = len(incoming.chunks)
+    finally:
+        incoming.reply = call.api.read_stream(events)
+
+
+async def _events(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    """Each server-sent event, with the blank line that ends it."""
+    pending = bytearray()
+    async for chunk in _chunks(response):
+        searched, start = max(len(pending) - 3, 0), 0
+        pending += chunk
+        for end in [found.end() for found in _END_OF_EVENT.finditer(pending, searched)]:
+            yield bytes(pending[start:end])
+            start = end
+        del pending[:start]
+    if pending.strip():
+        yield bytes(pending)
+
+
+async def _chunks(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    size = 0
+    async for chunk in response.content.iter_any():
+        size += len(chunk)
+        if size > MAX_REPLY_BYTES:
+            raise _TooLargeError(f"the reply is over {MAX_REPLY_BYTES // 1024**2} MB")
+        yield chunk
+
+
+def _keyless(data: bytes, endpoint: Endpoint) -> bytes:
+    """A short key is a placeholder, and could be any word of the reply."""
+    return data.replace(endpoint.key.encode(), b"[key]") if len(endpoint.key) >= 16 else data
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, aiohttp.ClientHttpProxyError):  # its text has the proxy's address, password and all
+        return f"the proxy answered {error.status}"
+    return str(error) or type(error).__name__

@@ -1,0 +1,63 @@
+"""The agent's side of a trial: its rounds, and whatever stops it."""
+
+from milepost.harness.agents.protocol import Agent, Round
+from milepost.harness.bench import Bench, Kit, wrecked
+from milepost.harness.errors import AgentStoppedError, ProviderError, RunPausedError
+from milepost.harness.tasks.task import Milestone
+from milepost.records import events
+from milepost.records.record import Claim, Outcome, Stop
+
+
+class Player:
+    def __init__(self, agent: Agent, kit: Kit, stopped: events.AgentStopped | None) -> None:
+        self._agent = agent
+        self._kit = kit
+        self._stopped = stopped
+
+    def play_round(self, milestone: Milestone, current: Round) -> None:
+        kit = self._kit
+        kit.journal.transcribe("supervisor", current.message)
+        try:
+            claim = self._work(milestone, current)
+        except AgentStoppedError as stopped:
+            self._stop(stopped)
+            claim = stopped.claim
+        except (RunPausedError, ProviderError):
+            kit.workspace.set_aside(milestone, current.number)
+            raise
+        kit.journal.log(events.Submitted(claim=claim))
+
+    def ending(self) -> events.TrialEnded | None:
+        """How the trial ends, if the agent can do no more."""
+        if not self._stopped:
+            try:
+                self._kit.allowance.require_step()
+                if wreck := self._kit.workspace.sandbox.wreck:
+                    raise wrecked(wreck)
+            except AgentStoppedError as stopped:
+                self._stop(stopped)
+        if not self._stopped:
+            return None
+        outcome = Outcome.CANCELLED if self._stopped.stop is Stop.COST else Outcome.FAILED
+        return events.TrialEnded(outcome=outcome, reason=self._stopped.detail)
+
+    def _work(self, milestone: Milestone, current: Round) -> Claim | None:
+        kit, allowance = self._kit, self._kit.allowance
+        before, allowed = allowance.clock.seconds, allowance.seconds_left
+        try:
+            allowance.check()
+            with allowance.clock.running():
+                claim = self._agent.work(current, Bench(kit, milestone, kit.workspace.sandbox))
+        finally:
+            kit.port.close_round()
+            # Past its limit the agent was only being ended, or a reply awaited for its price.
+            kit.journal.log(events.AgentWorked(seconds=max(0, min(allowance.clock.seconds - before, allowed))))
+        try:
+            allowance.check_own()
+        except AgentStoppedError as stopped:
+            raise AgentStoppedError(stopped.stop, str(stopped), claim) from None
+        return claim
+
+    def _stop(self, stopped: AgentStoppedError) -> None:
+        self._stopped = events.AgentStopped(stop=stopped.stop, detail=str(stopped))
+        self._kit.journal.log(self._stopped)

@@ -1,0 +1,75 @@
+"""Turns a user's settings into trials that are ready to run, or says why they can't be."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from milepost.harness.agents import NamedAgent, parse_agents
+from milepost.harness.budgets import Budgets, plan_budgets
+from milepost.harness.planning import Slot, lay_out
+from milepost.harness.sandboxes.protocol import Layer
+from milepost.harness.settings import Settings
+from milepost.harness.stage import Stage, set_stage
+from milepost.records.errors import InputError
+from milepost.records.rates import Rates
+
+UNSEEN = "the agent ran outside a sandbox, where its model calls can't be seen"
+
+
+@dataclass(frozen=True)
+class Prepared:
+    settings: Settings
+    rates: Rates
+    agents: Sequence[NamedAgent]
+    stage: Stage
+    slots: list[Slot]
+
+    @property
+    def layers(self) -> list[Layer]:
+        return [agent.kind.layer for agent in self.agents if agent.kind.layer]
+
+
+@contextmanager
+def prepare(
+    settings: Settings, rates: Rates, note: Callable[[str], None], budgets: Budgets | None = None
+) -> Iterator[Prepared]:
+    agents = parse_agents(settings.agents)
+    trusted = all(agent.kind.label and not agent.kind.runs_in_sandbox for agent in agents)
+    with set_stage(settings.selection, settings.sandbox, trusted=trusted, out=[settings.out]) as stage:
+        budgets = budgets or plan_budgets(settings, stage.tasks, [agent.name for agent in agents], note)
+        slots = lay_out(stage.tasks, agents, settings.attempts, budgets)
+        for slot in slots:
+            slot.agent.kind.admit(slot.task, slot.attempt)
+        warnings = [warning for agent in agents for warning in _vet(agent, settings, rates, stage)]
+        for warning in dict.fromkeys(warnings):
+            note(f"Warning: {warning}")
+        yield Prepared(settings, rates, agents, stage, slots)
+
+
+def why_unmetered(agent: NamedAgent, stage: Stage) -> str | None:
+    unseen = agent.kind.runs_in_sandbox and not agent.kind.label and not stage.backend.isolated
+    return agent.kind.unmetered_because or (UNSEEN if unseen else None)
+
+
+def _vet(agent: NamedAgent, settings: Settings, rates: Rates, stage: Stage) -> Iterator[str]:
+    """Raises for what would make a number wrong, and yields what the user should know."""
+    kind = agent.kind
+    for task in stage.tasks if kind.layer else ():
+        if why := stage.backend.lacks(task.spec.environment, kind.layer):
+            raise InputError(f"--agent {agent.name} can't run in the {stage.backend.name} sandbox: {why}.")
+    caps = [settings.run_caps, *(settings.caps_for(task) for task in stage.tasks)]
+    limits_dollars = any(cap.usd for cap in caps)
+    limits_spend = limits_dollars or any(cap.tokens for cap in caps)
+    for route in kind.access.routes:
+        unpriced = route.served.price_warnings(rates)
+        if unpriced and limits_dollars:
+            raise InputError(f"A dollar limit needs a price. {unpriced[0]}")
+        yield from unpriced
+    if limits_spend and kind.access.settings.hosted_tools:
+        raise InputError(
+            f"--agent {agent.name}: a call that uses hosted_tools has no highest cost, so a limit on dollars or tokens "
+            "could be passed. Leave out one or the other."
+        )
+    if limits_spend and (why := why_unmetered(agent, stage)):
+        yield f"For {agent.name}, limits hold only for calls through the gateway: {why}."
+    yield from kind.warnings()
