@@ -12,11 +12,14 @@ from milepost.records.text import printable
 # Each module has a `command`, and imports anything heavy inside it so that --help stays quick.
 COMMANDS = {
     "run": "milepost.cli.run",
+    "resume": "milepost.cli.resume",
     "score": "milepost.cli.score",
     "curve": "milepost.cli.curve",
     "report": "milepost.cli.report",
     "import": "milepost.cli.import_",
     "checkout": "milepost.cli.checkout",
+    "attach": "milepost.cli.attach",
+    "regrade": "milepost.cli.regrade",
     "task": "milepost.cli.task",
     "doctor": "milepost.cli.doctor",
 }

@@ -46,7 +46,7 @@ class Player:
         before, allowed = allowance.clock.seconds, allowance.seconds_left
         try:
             allowance.check()
-            with allowance.clock.running():
+            with allowance.clock.set(running=True):
                 claim = self._agent.work(current, Bench(kit, milestone, kit.workspace.sandbox))
         finally:
             kit.port.close_round()

@@ -19,6 +19,7 @@ from milepost.harness.gateway.traffic import BREAKER_CALLS, Traffic
 from milepost.harness.gateway.upstream import Incoming, Outgoing, send
 from milepost.harness.journal import Journal
 from milepost.harness.limits.allowance import Allowance, Reservation
+from milepost.harness.limits.clock import Activity
 from milepost.records.events import CallRefused, ModelCalled
 from milepost.records.history import events_of
 from milepost.records.record import Stop
@@ -91,11 +92,11 @@ class Meter:
         traffic = self.gateway.traffic(admitted.route)
         for retries in count():
             reservation = await self._wait_for_room(call, admitted, traffic)
-            before = self._allowance.clock.seconds
-            incoming = await self._try(call, admitted, traffic, reservation)
+            with self._allowance.clock.busy(attempt := Activity()):
+                incoming = await self._try(call, admitted, traffic, reservation)
             if not incoming.failure:
                 break
-            wait = self._meet(incoming, admitted.route, traffic, retries, before)
+            wait = self._meet(incoming, admitted.route, traffic, retries, attempt)
             if wait is None:
                 return incoming
             await self._wait(call, wait)
@@ -114,7 +115,7 @@ class Meter:
             elif reservation := self._allowance.reserve(self._admission.quote(admitted, traffic)):
                 traffic.pace.take_turn()
                 return reservation
-            with self._allowance.clock.stopped():
+            with self._allowance.clock.waiting():
                 await self.gateway.changes.wait(min(wait, _GLANCE_SECONDS) if wait > 0 else _GLANCE_SECONDS)
 
     async def _try(self, call: Call, admitted: Admitted, traffic: Traffic, reservation: Reservation) -> Incoming:
@@ -149,12 +150,14 @@ class Meter:
             raise self._allowance.reach(*cut_by)
         return incoming
 
-    def _meet(self, incoming: Incoming, route: Route, traffic: Traffic, retries: int, before: float) -> float | None:
+    def _meet(
+        self, incoming: Incoming, route: Route, traffic: Traffic, retries: int, attempt: Activity
+    ) -> float | None:
         """Raises, or gives the seconds before another try. A stream that the agent has part of is its own to retry."""
         failure = incoming.failure or Failure("")
         problem = f"{route.name}: {failure.describe(route.endpoint)}"
         if failure.stops_the_run(has_answered=traffic.has_answered):
-            self._allowance.clock.put_back_to(before)
+            self._allowance.clock.excuse(attempt)
             raise self._allowance.pause_run(problem)
         if failure.is_the_requests_fault:
             complaint = self._turn_down(failure.status or 400, failure.body, problem)
@@ -162,7 +165,7 @@ class Meter:
             if incoming.passed_on:
                 return None
             raise complaint
-        self._allowance.clock.put_back_to(before)
+        self._allowance.clock.excuse(attempt)
         self.providers_fault = problem
         self._broken_streams += bool(incoming.passed_on)
         retries = self._broken_streams - 1 if incoming.passed_on else retries
@@ -184,7 +187,7 @@ class Meter:
 
     async def _wait(self, call: Call, seconds: float) -> None:
         until = time.monotonic() + seconds
-        with self._allowance.clock.stopped():
+        with self._allowance.clock.waiting():
             while (left := until - time.monotonic()) > 0 and not call.abandoned:
                 self._allowance.check()
                 await asyncio.sleep(min(left, _GLANCE_SECONDS))

@@ -68,7 +68,7 @@ class Port:
     def close_round(self) -> None:
         """Waits for calls that the agent left in flight, to learn what they cost."""
         if self._meter:
-            with self._allowance.clock.stopped():
+            with self._allowance.clock.set(running=False):
                 self._meter.gateway.run(self._meter.close_round())
 
     def account_for(self, ending: CommandResult) -> None:

@@ -4,50 +4,72 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+@dataclass(eq=False)
+class Activity:
+    share: float = 0  # of the clock's seconds, which activities that overlap divide equally
 
 
 class Clock:
-    """Threads may share one. Waits that overlap are excused once."""
+    """Threads may share one. A wait stops it only while none of the agent's other work goes on."""
 
     def __init__(self, seconds: float = 0) -> None:
         self._lock = threading.Lock()
         self._banked = seconds
         self._since = time.monotonic()
-        self._holds = 1  # it stands still between rounds
+        self._running = False
+        self._waits = 0
+        self._activities: set[Activity] = set()
 
     @property
     def seconds(self) -> float:
-        with self._lock:
-            return self._bank()
+        with self._banking():
+            return self._banked
 
     @contextmanager
-    def running(self) -> Iterator[None]:
-        self._hold(-1)
+    def set(self, *, running: bool) -> Iterator[None]:
+        with self._banking():
+            was_running, self._running = self._running, running
         try:
             yield
         finally:
-            self._hold(1)
+            with self._banking():
+                self._running = was_running
 
     @contextmanager
-    def stopped(self) -> Iterator[None]:
-        self._hold(1)
+    def waiting(self) -> Iterator[None]:
+        with self._banking():
+            self._waits += 1
         try:
             yield
         finally:
-            self._hold(-1)
+            with self._banking():
+                self._waits -= 1
 
-    def put_back_to(self, seconds: float) -> None:
+    @contextmanager
+    def busy(self, activity: Activity | None = None) -> Iterator[None]:
+        activity = activity or Activity()
+        with self._banking():
+            self._activities.add(activity)
+        try:
+            yield
+        finally:
+            with self._banking():
+                self._activities.remove(activity)
+
+    def excuse(self, activity: Activity) -> None:
         """For time that turned out not to be the agent's doing."""
-        with self._lock:
-            self._banked = min(self._bank(), seconds)
+        with self._banking():
+            self._banked -= activity.share
 
-    def _hold(self, change: int) -> None:
+    @contextmanager
+    def _banking(self) -> Iterator[None]:
         with self._lock:
-            self._bank()
-            self._holds += change
-
-    def _bank(self) -> float:
-        now = time.monotonic()
-        self._banked += 0 if self._holds else now - self._since
-        self._since = now
-        return self._banked
+            now = time.monotonic()
+            passed = now - self._since if self._running and (self._activities or not self._waits) else 0
+            self._banked, self._since = self._banked + passed, now
+            for activity in self._activities:
+                activity.share += passed / len(self._activities)
+            yield
