@@ -19,7 +19,7 @@ from milepost.harness.tasks.solutions import apply_solution
 from milepost.harness.tasks.task import Milestone, Solution
 from milepost.harness.workspace import Workspace, copy_paths
 from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Tree, changed_paths
+from milepost.harness.workspaces.tree import Kind, Tree, changed_paths
 from milepost.records import events
 from milepost.records.events import Intervened, InterventionKind
 from milepost.records.record import Claim, Stop
@@ -70,7 +70,7 @@ class Bench:
     ) -> CommandResult:
         self.check()
         limit = UNTIMED if seconds is None else min(seconds, UNTIMED)
-        with self._using_sandbox() as sandbox:
+        with self._using_sandbox() as sandbox, self._kit.allowance.clock.busy():
             result = sandbox.run(
                 Command(["bash", "-c", command], limit, stdin, env or {}, stop=self._kit.allowance.is_over)
             )
@@ -109,7 +109,7 @@ class Bench:
         self.check()
         with self._using_sandbox() as sandbox:
             start = sandbox.freeze()
-            self._kit.journal.log(events.Forked(fork=name))
+            self._kit.journal.log(events.Forked(fork=name, parent=self._name))
         with self._kit.open_sandbox() as copy:
             copy.lay(start)
             yield Fork(self, copy, name, start)
@@ -133,7 +133,7 @@ class Bench:
         self._kit.journal.transcribe(role, text)
 
     def off_clock(self) -> AbstractContextManager[None]:
-        return self._kit.allowance.clock.stopped()
+        return self._kit.allowance.clock.waiting()
 
     @contextmanager
     def _using_sandbox(self) -> Iterator[Sandbox]:
@@ -182,7 +182,10 @@ class Fork(Bench):
 
     def changes(self) -> list[str]:
         with self._using_sandbox() as sandbox:
-            return changed_paths(self._start, sandbox.freeze())
+            tree = sandbox.freeze()
+        return [
+            path for path in changed_paths(self._start, tree) if path not in tree or tree[path].kind is not Kind.SKIPPED
+        ]
 
     def merge(self, paths: Sequence[str]) -> None:
         with self._using_sandbox() as sandbox:

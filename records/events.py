@@ -109,6 +109,7 @@ class SolutionApplied(_Event, frozen=True, kw_only=True, tag="solution_applied")
 
 class Forked(_Event, frozen=True, kw_only=True, tag="forked"):
     fork: str
+    parent: str | None = None  # the fork that it is a copy of, if not of the workspace
 
 
 class Merged(_Event, frozen=True, kw_only=True, tag="merged"):

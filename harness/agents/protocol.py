@@ -88,7 +88,7 @@ class FullBench(Workbench, Protocol):
 
 class Fork(FullBench, Protocol):
     def changes(self) -> list[str]:
-        """The files added, edited or removed since the copy was made."""
+        """The files added, edited or removed since the copy was made, less any too large or odd to keep."""
 
     def merge(self, paths: Sequence[str]) -> None:
         """Makes these files in the workspace as they are in the copy."""

@@ -63,7 +63,10 @@ class Admission:
         if prompt is None and self._allowance.limits_spend:
             raise RefusedCallError(403, "a prompt whose tokens can't be bounded, such as a PDF, under a spending limit")
         if self._allowance.limits_dollars and route.served.most(1, 1, request.terms, self._rates) is None:
-            why = route.served.price(Usage(Tokens(input=1, output=1), request.terms), self._rates).unknown_because
+            why = route.served.price(
+                Usage(Tokens(input=1, output=1, cache_write=1), request.terms, int(request.terms.cache_ttl == "1h")),
+                self._rates,
+            ).unknown_because
             raise RefusedCallError(403, f"a call that has no price, under a dollar limit ({why})")
         cap = min((cap for cap in (request.max_output, settings.max_output) if cap is not None), default=None)
         if cap is None and self._allowance.limits_spend:
