@@ -33,8 +33,8 @@ def _sizes(context: click.Context, option: click.Parameter, text: str | None) ->
 def command(runs: tuple[Path, ...], by: list[str], ks: list[int], format_: str) -> None:
     """Print rates and costs, with 95% intervals."""
     from milepost.reports.terminal import score_table
-    from milepost.scorers.metrics import METRICS, repeat_metrics
+    from milepost.scorers.metrics import every_metric, repeat_metrics
     from milepost.scorers.score import score
 
     pool = read_pool(runs)
-    print_groups(pool, score(pool.table, by, [*METRICS.values(), *repeat_metrics(ks)]), format_, score_table)
+    print_groups(pool, score(pool.table, by, [*every_metric(pool.table), *repeat_metrics(ks)]), format_, score_table)

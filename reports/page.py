@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from milepost.records.text import printable
 from milepost.reports import wording
-from milepost.reports.sections import TITLES, Sections
+from milepost.reports.sections import Sections, title
 from milepost.scorers.figures import Unit
 from milepost.scorers.overview import Overview
 from milepost.scorers.table import run_names
@@ -22,7 +22,7 @@ def page(overview: Overview, sections: Sections, cards: Sequence[bytes], files: 
         finalize=_inert,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, titles=TITLES, Unit=Unit)
+    environment.globals.update(wording=wording, title_of=title, Unit=Unit)
     runs = overview.pool.runs
     return environment.get_template("index.html.j2").render(
         overview=overview,

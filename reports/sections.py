@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from milepost.scorers.metrics import LADDER, SCORED_OUTCOMES
 from milepost.scorers.overview import Overview
+from milepost.scorers.table import COST_PARTS, ROLE_COST
 
+_METERED_PARTS = [part for part in COST_PARTS if part != "people"]
 TITLES = {
     "first_try_rate": "First try",
     "first_pass_rate": "Passed unaided",
@@ -30,6 +32,11 @@ TITLES = {
     "metered_cost": "Of which metered",
     "people_cost": "Of which people",
     "assumed_people_cost": "People, assumed",
+    **{f"{part}_cost": part.title() for part in _METERED_PARTS},
+    "retries_cost": "Of which retries",
+    "valid_call_rate": "Valid",
+    "successful_call_rate": "Successful",
+    "call_recovery_rate": "Recovered after a failure",
     "cost_variance": "All cost against budget",
     "metered_cost_variance": "Metered against budget",
     "overrun_rate": "Trials over budget",
@@ -37,6 +44,10 @@ TITLES = {
     **{f"cost_variance_{end}": f"{end.title()}: all cost" for end in ("accepted", "failed", "cancelled")},
     **{f"metered_cost_variance_{end}": f"{end.title()}: metered" for end in ("accepted", "failed", "cancelled")},
 }
+
+
+def title(key: str) -> str:
+    return key.removeprefix(ROLE_COST).capitalize() if key.startswith(ROLE_COST) else TITLES[key]
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,9 @@ class Sections:
     interventions: list[str]
     kinds: list[str]
     cost: list[str]
+    cost_parts: list[str]
+    roles: list[str]
+    tool_calls: list[str]
     budget: list[str]
     budget_by_outcome: list[str]
     time: list[str]
@@ -75,6 +89,9 @@ class Sections:
             interventions=known("intervention_rate", "avoidable_intervention_rate", "milestone_intervention_rate"),
             kinds=known("approval_rate", "answer_rate", "hint_rate", "repair_rate"),
             cost=known("cost_per_trial", "cost_per_pass", "total_cost", "metered_cost", *people),
+            cost_parts=known(*(f"{part}_cost" for part in _METERED_PARTS), "retries_cost"),
+            roles=known(*(key for agent in overview.agents[:1] for key in agent.metrics if key.startswith(ROLE_COST))),
+            tool_calls=known("valid_call_rate", "successful_call_rate", "call_recovery_rate"),
             budget=known("cost_variance", "metered_cost_variance", "overrun_rate", "cost_cv"),
             budget_by_outcome=known(
                 *(f"{spend}_variance_{end}" for end in SCORED_OUTCOMES for spend in ("cost", "metered_cost"))

@@ -10,7 +10,7 @@ from milepost.reports.grid import Column, grid, paragraph, room_beside
 from milepost.scorers.figures import Figure, Group
 from milepost.scorers.metrics import LADDER, METRICS, TOPICS, Topic
 from milepost.scorers.score import score
-from milepost.scorers.table import assumes_people, tabulate
+from milepost.scorers.table import ROLE_COST, assumes_people, tabulate
 
 _NAME_WIDTH = 30
 _LEAST_NAME_WIDTH = 12
@@ -39,8 +39,9 @@ def score_table(groups: Sequence[Group]) -> str:
     if not groups:
         return "No trials."
     topics = {topic: [metric.key for metric in metrics] for topic, metrics in TOPICS.items()}
-    repeats = [key for key in groups[0].metrics if key not in METRICS]
-    sections = {Topic.SUCCESS: topics.pop(Topic.SUCCESS), Topic.REPEATS: repeats, **topics}
+    roles = [key for key in groups[0].metrics if key.startswith(ROLE_COST)]
+    repeats = [key for key in groups[0].metrics if key not in METRICS and key not in roles]
+    sections = {Topic.SUCCESS: topics.pop(Topic.SUCCESS), Topic.REPEATS: repeats, **topics, Topic.ROLES: roles}
     names = _names(groups)
     blocks = [grid(names, _counts(groups))]
     blocks += [f"{topic}\n{grid(names, found)}" for topic, keys in sections.items() if (found := _known(groups, keys))]

@@ -24,7 +24,7 @@ from milepost.scorers.estimators import (
     Variance,
 )
 from milepost.scorers.figures import Unit
-from milepost.scorers.table import COST_PARTS
+from milepost.scorers.table import COST_PARTS, ROLE_COST, TOKEN_KINDS
 
 SCORED_OUTCOMES = (Outcome.ACCEPTED, Outcome.FAILED, Outcome.CANCELLED)
 LADDER = ("first_try_rate", "first_pass_rate", "pass_rate", "accepted_rate")
@@ -37,7 +37,9 @@ class Topic(StrEnum):
     REWORK = "Rework"
     TIME = "Time"
     TOOLS = "Tool calls"
+    USAGE = "Model use"
     COST = "Cost"
+    ROLES = "Model cost by role"
     BUDGET = "Cost against budget"
 
 
@@ -129,6 +131,10 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         _calls("successful_call_rate", "successful", "with_outcome", "no tool call's result was seen"),
         _calls("call_recovery_rate", "recovered", "followed_failure", "no call followed a failed one"),
     ),
+    Topic.USAGE: (
+        *(Metric(name, Total(column(name)), "model calls", Unit.NUMBER) for name in ("model_calls", "refused_calls")),
+        *(Metric(f"{kind}_tokens", Total(column(f"{kind}_tokens")), "tokens", Unit.NUMBER) for kind in TOKEN_KINDS),
+    ),
     Topic.COST: (
         Metric("cost_per_trial", Mean(column("cost")), "cost", Unit.USD),
         Metric("cost_per_pass", CostPer(flags.passed), "cost or repairs", Unit.USD, "no trial passed"),
@@ -138,6 +144,7 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         Metric("metered_cost", Total(column("metered_cost")), "cost parts", Unit.USD),
         *(Metric(f"{part}_cost", Total(column(f"{part}_cost")), "cost parts", Unit.USD) for part in COST_PARTS),
         Metric("assumed_people_cost", Total(column("assumed_cost")), "cost parts", Unit.USD),
+        Metric("retries_cost", Total(column("retries_cost")), "cost parts", Unit.USD),
     ),
     Topic.BUDGET: (
         Metric("overrun_rate", Rate(flags.overran, partial=True), "cost or budget"),
@@ -153,6 +160,12 @@ def find_metric(key: str) -> Metric:
     if key not in METRICS:
         raise InputError(f"--metric: there is no metric '{key}'. {suggest(key, METRICS)}")
     return METRICS[key]
+
+
+def every_metric(table: pd.DataFrame) -> list[Metric]:
+    """With the model cost of each role that the table's agents have."""
+    roles = [name for name in table.columns if name.startswith(ROLE_COST)]
+    return [*METRICS.values(), *(Metric(key, Total(column(key)), "cost by role", Unit.USD) for key in roles)]
 
 
 def repeat_metrics(ks: Sequence[int]) -> list[Metric]:

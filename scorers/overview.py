@@ -6,7 +6,7 @@ import pandas as pd
 
 from milepost.records.record import Outcome
 from milepost.scorers.figures import Group
-from milepost.scorers.metrics import METRICS
+from milepost.scorers.metrics import METRICS, every_metric
 from milepost.scorers.pool import Pool, unlike
 from milepost.scorers.ranking import Lead, lead, ranked
 from milepost.scorers.score import score
@@ -40,7 +40,7 @@ class Overview:
 
 def overview(pool: Pool) -> Overview:
     table = pool.table
-    agents = score(table)
+    agents = score(table, metrics=every_metric(table))
     headline = _headline(table, agents)
     agents = ranked(agents, headline)
     along = [METRICS[key] for key in dict.fromkeys((headline, "first_pass_rate", "pass_rate", "cost_per_trial"))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from milepost.records.record import Outcome
 from milepost.records.run_folder import Run
 from milepost.scorers.table import run_names, tabulate
 
+_LIMITS = ("steps", "seconds_limit", "token_limit", "cost_limit")
 _NAMED = 3  # how many agents or tasks a warning names
 
 # What should be the same wherever an agent's or a task's name is.
@@ -62,12 +64,13 @@ def unlike(table: pd.DataFrame) -> list[str]:
     scored = table[table["scored"]]
     agents_per_task = scored.groupby("task")["agent"].nunique()
     shared = int((agents_per_task == scored["agent"].nunique()).sum())
+    limited = scored[scored["steps"].notna()].fillna({"token_limit": inf, "cost_limit": inf})
     differences = {
         f"were scored on different tasks ({shared} of {len(agents_per_task)} are common to all)": (
             shared < len(agents_per_task)
         ),
         "met different versions of a task": _agents_differ(scored, "task_digest"),
-        "had different limits": _agents_differ(scored, "steps") or _agents_differ(scored, "seconds_limit"),
+        "had different limits": any(_agents_differ(limited, name) for name in _LIMITS),
         "worked under different supervisors": _agents_differ(scored, "supervisor"),
     }
     return [f"The agents {how}, so their figures are not like for like." for how, found in differences.items() if found]
@@ -86,6 +89,11 @@ def _missing_data(table: pd.DataFrame) -> list[str]:
         notes.append(f"Errors: {errors} of {len(table)} trials. Rates leave them out; total costs include them.")
     if unfinished := int((~table["finished"]).sum()):
         notes.append(f"Unfinished: {unfinished} of {len(table)} trials. Neither rates nor costs include them.")
+    if resumed := int((table["interruptions"] > 0).sum()):
+        notes.append(
+            f"Resumed: {resumed} of {len(table)} trials. Their agents went on from the saved workspace with no memory "
+            "of the conversation, which may have cost them time and tokens."
+        )
     return notes if len(table) else ["There are no trials to score."]
 
 

@@ -1,6 +1,7 @@
 """Metrics for each group of trials."""
 
 from collections.abc import Iterable, Sequence
+from math import ceil, floor, inf
 
 import pandas as pd
 
@@ -43,7 +44,14 @@ def _unpriced(grouping: Grouping) -> dict[int, str]:
     table = grouping.table
     reasons = table["cost_unknown_because"].groupby(grouping.of_trial).first().dropna()
     known = table["cost"].fillna(table["cost_at_least"]).groupby(grouping.of_trial).sum()
+    highest = table["cost"].fillna(table["cost_at_most"]).mask(~table["finished"], 0).fillna(inf)
+    most = highest.groupby(grouping.of_trial).sum()
+
+    def bounds(group: int) -> str:
+        if most[group] < inf:
+            return f"; the total is at least ${floor(known[group] * 100) / 100:,.2f} and at most ${ceil(most[group] * 100) / 100:,.2f}"
+        return f"; the known part of the total is ${known[group]:,.2f}" * bool(known[group] >= 0.01)
+
     return {
-        group: reason + f"; the known part of the total is ${known[group]:,.2f}" * bool(known[group] >= 0.01)
-        for group, reason in zip(reasons.index.tolist(), reasons.tolist(), strict=True)
+        group: reason + bounds(group) for group, reason in zip(reasons.index.tolist(), reasons.tolist(), strict=True)
     }

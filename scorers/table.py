@@ -16,6 +16,8 @@ from milepost.scorers.progress import Progress, progress
 
 UNFINISHED = "unfinished"  # stands in the outcome column for a planned trial with no record
 COST_PARTS = ("model", "tools", "sandbox", "storage", "operations", "people")
+TOKEN_KINDS = ("input", "cache_read", "cache_write", "output", "reasoning")
+ROLE_COST = "model_cost/"  # begins the name of a column for each role
 _INTERVENTIONS = ("approvals", "denied_approvals", "answers", "needless_answers", "hints", "repairs")
 _TOOL_COUNTS = ("total", "valid", "with_outcome", "successful", "followed_failure", "recovered")
 
@@ -42,11 +44,18 @@ _NUMBERS: dict[str, Reader] = {
     **{name: attrgetter(f"interventions.{name}") for name in _INTERVENTIONS},
     **{f"{part}_cost": attrgetter(f"cost.{part}") for part in COST_PARTS},
     **{f"calls_{name}": _optional("tool_calls", name) for name in _TOOL_COUNTS},
+    **{f"{kind}_tokens": _optional("tokens", kind) for kind in TOKEN_KINDS},
+    **{
+        name: attrgetter(name)
+        for name in ("model_calls", "refused_calls", "interruptions", "token_limit", "cost_limit")
+    },
     "milestones": attrgetter("milestone_count"),
     "steps": attrgetter("step_limit"),
     "seconds_limit": attrgetter("seconds_limit"),
     "cost": attrgetter("cost.total"),
     "cost_at_least": attrgetter("cost.at_least"),
+    "cost_at_most": attrgetter("cost.at_most"),
+    "retries_cost": attrgetter("cost.retries"),
     "people_assumed": attrgetter("cost.people_assumed"),
     "budget": _optional("budget", "usd"),
 }
@@ -54,7 +63,8 @@ _NUMBERS: dict[str, Reader] = {
 
 def tabulate(runs: Sequence[Run]) -> pd.DataFrame:
     """The rows are sorted, so the order in which trials finished cannot move a sum's last digit."""
-    tables = [_run_table(run).assign(run=name) for run, name in zip(runs, run_names(runs), strict=True)]
+    roles = sorted({role for run in runs for record in run.records for role in record.cost.by_role})
+    tables = [_run_table(run, roles).assign(run=name) for run, name in zip(runs, run_names(runs), strict=True)]
     table = pd.concat(tables, ignore_index=True).sort_values(["agent", "task", "run", "trial"], ignore_index=True)
     return _with_inferences(table)
 
@@ -70,7 +80,7 @@ def assumes_people(table: pd.DataFrame) -> bool:
     return bool((table["assumed_cost"] > 0).any())
 
 
-def _run_table(run: Run) -> pd.DataFrame:
+def _run_table(run: Run, roles: Sequence[str]) -> pd.DataFrame:
     records = [*run.records, *_placeholders(run)]
     steps = [progress(record) for record in records]
     table = pd.DataFrame(
@@ -78,6 +88,8 @@ def _run_table(run: Run) -> pd.DataFrame:
             **{name: _text(map(read, records)) for name, read in _TEXT.items()},
             **{name: _numbers(map(read, records)) for name, read in _NUMBERS.items()},
             **{name: _numbers(map(attrgetter(name), steps)) for name in Progress._fields},
+            **{ROLE_COST + role: _numbers(one.cost.by_role.get(role, 0) for one in records) for role in roles},
+            "has_roles": pd.Series([bool(record.cost.by_role) for record in records], dtype=bool),
             "dimension": pd.Series([tuple(dict.fromkeys(record.dimensions)) for record in records], dtype=object),
         }
     )
@@ -125,6 +137,7 @@ def _with_inferences(table: pd.DataFrame) -> pd.DataFrame:
     machine_parts = table[[f"{part}_cost" for part in COST_PARTS if part != "people"]].sum(axis=1, skipna=False)
     people = table["people_cost"]
     return table.assign(
+        **{name: table[name].where(ever(table["has_roles"])) for name in table.columns if name.startswith(ROLE_COST)},
         finished=table["outcome"] != UNFINISHED,
         scored=~table["outcome"].isin([UNFINISHED, Outcome.ERROR]),
         # A source that never counts repairs has only its own success flag. One that sometimes does has left gaps.
