@@ -1,0 +1,1 @@
+"""Judges a run's stored submissions again by corrected checks, into a new run."""
