@@ -1,37 +1,41 @@
-"""Runs the agent in this process, against a real shell and the scripted provider."""
+"""Runs the agent in this process, against a real shell, the real gateway and the scripted provider."""
 
 import os
 import subprocess
-from contextlib import contextmanager
 
 import pytest
 
 from milepost.harness.agents import llm
-from milepost.harness.agents.protocol import Assignment, Round
-from milepost.harness.errors import AgentStoppedError
+from milepost.harness.agents.protocol import Round
+from milepost.harness.agents.spec import Spec
+from milepost.harness.gateway.gateway import Gateway
+from milepost.harness.gateway.port import Port
+from milepost.harness.journal import Journal
+from milepost.harness.limits.allowance import Allowance
+from milepost.harness.limits.ledger import Spend
+from milepost.harness.limits.run_limits import RunLimits
+from milepost.harness.rates import load_rates
 from milepost.harness.sandboxes.result import CommandResult
+from milepost.harness.workspaces.store import Store
 from milepost.records.events import ModelCalled, ToolCalled
-from milepost.records.rates import MachineRates, ModelPrice, PeopleRates, Rates
-from milepost.records.record import Stop
+from milepost.records.history import events_of
+from milepost.records.plan import Caps
 from support.provider import MODEL, PROTOCOLS
 
 
 class Bench:
     """A workbench whose clock stands still, and which keeps what it is told."""
 
-    def __init__(self, workspace):
+    def __init__(self, workspace, journal):
         self.workspace = workspace
+        self.journal = journal
+        self.log = journal.log
         self.seconds_left = 60.0
-        self.steps_left = 200
-        self.events = []
         self.transcript = []
-        self.paused = False
-        self.given_back = 0.0
+        self.port = None
 
-    def step(self):
-        if not self.steps_left:
-            raise AgentStoppedError(Stop.STEPS, "no steps left")
-        self.steps_left -= 1
+    def call_model(self, model, request, *, role=None):
+        return self.port.call(model, request, role)
 
     def run(self, command, *, stdin=b"", env=None, seconds=None):
         done = subprocess.run(
@@ -50,28 +54,16 @@ class Bench:
     def request_approval(self, action):
         return "backup" in action, "By the rules."
 
-    def log(self, event):
-        self.events.append(event)
-
     def transcribe(self, role, text):
         self.transcript.append((role, text))
 
-    def give_back(self, seconds):
-        self.given_back += seconds
-
-    @contextmanager
-    def off_clock(self):
-        self.paused = True
-        yield
-        self.paused = False
-
     @property
     def model_calls(self):
-        return [event for event in self.events if isinstance(event, ModelCalled)]
+        return events_of(self.journal.events, ModelCalled)
 
     @property
     def tool_calls(self):
-        return [(event.tool, event.valid, event.successful) for event in self.events if isinstance(event, ToolCalled)]
+        return [(event.tool, event.valid, event.successful) for event in events_of(self.journal.events, ToolCalled)]
 
 
 @pytest.fixture(autouse=True)
@@ -87,37 +79,31 @@ def protocol(request):
 
 
 @pytest.fixture
-def bench(tmp_path):
-    return Bench(tmp_path)
-
-
-@pytest.fixture
-def rates():
-    """The prices in the worked price check, for the scripted model."""
-    price = ModelPrice(input=3, output=15, cache_read=0.30, cache_write=3.75)
-    return Rates(
-        people=PeopleRates(usd_per_hour=0, approval_minutes=0, answer_minutes=0, hint_minutes=0, repair_minutes=0),
-        machine=MachineRates(sandbox_usd_per_hour=0, storage_usd_per_gb=0),
-        models={f"{protocol}/{MODEL}": price for protocol in PROTOCOLS},
-    )
+def bench(tmp_path, tmp_path_factory):
+    return Bench(tmp_path, Journal(tmp_path_factory.mktemp("trial"), lambda event: None))
 
 
 @pytest.fixture
 def kind(protocol, monkeypatch):
-    def make(provider, settings="", model=MODEL, **env):
-        for name, value in (provider.env | env).items():
+    def make(provider, settings=""):
+        for name, value in provider.env.items():
             monkeypatch.setenv(name, value)
-        return llm.parse(f"{protocol}/{model}{settings}")
+        return llm.parse(Spec("--agent", f"{protocol}/{MODEL}{settings}"))
 
     return make
 
 
 @pytest.fixture
-def work(kind, bench, rates):
+def work(kind, bench):
     """Has a new agent work the rounds given, or one plain round, and returns its last claim."""
+    gateway = Gateway(load_rates(), Store(bench.journal.folder / "objects"), None, print)
 
-    def run(provider, *rounds, **options):
-        agent = kind(provider, **options).create(Assignment(task=None, attempt=1, rates=rates))
+    def run(provider, *rounds, settings="", steps=200):
+        made = kind(provider, f",max_repeats=1000{settings}")
+        allowance = Allowance(RunLimits(Caps(), Spend()), Caps(steps=steps), Spend(), 0)
+        bench.port = Port(lambda: gateway, made.access, allowance, bench.journal)
+        agent = made.create(None)
         return [agent.work(each, bench) for each in rounds or [Round("m", 1, "Do it.", "Do it.")]][-1]
 
-    return run
+    yield run
+    gateway.close()

@@ -63,9 +63,9 @@ def test_an_instruction_that_cannot_fit_is_never_sent(work):
     ("listed", "options", "warned"),
     [(True, "", None), (False, ",window=9000", None), (False, "", "32,768"), (True, ",max_output=9000", "3,600")],
 )
-def test_a_window_that_is_assumed_or_too_small_is_warned_of(kind, rates, listed, options, warned):
+def test_a_window_that_is_assumed_or_too_small_is_warned_of(kind, listed, options, warned):
     with Provider(window=9000, listed=listed) as provider:
-        warnings = kind(provider, options).warnings(rates)
+        warnings = kind(provider, options).warnings()
     assert [warned in warning for warning in warnings] == ([True] if warned else [])
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from milepost.harness.agents.protocol import Round
-from milepost.harness.errors import AgentStoppedError
+from milepost.harness.errors import AgentStoppedError, ProviderError
 from milepost.records.record import Claim, Stop
-from support.provider import Provider, Say, call, submit
+from support.provider import Fail, Provider, Say, call, submit
 
 SUBMITTED = ("submit", True, True)
 
@@ -86,10 +86,9 @@ def test_calls_after_submit_are_answered_but_not_run(work, bench):
     assert not (bench.workspace / "ran").exists()
 
 
-def test_the_step_limit_stops_the_agent_before_a_request(work, bench):
-    bench.steps_left = 1
+def test_the_step_limit_stops_the_agent_before_a_request(work):
     with Provider(call("bash", command="true")) as provider, pytest.raises(AgentStoppedError) as stopped:
-        work(provider)
+        work(provider, steps=1)
     assert (stopped.value.stop, len(provider.requests)) == (Stop.STEPS, 1)
 
 
@@ -122,3 +121,24 @@ def test_openai_requests_carry_the_settings(work):
     with Provider(submit()) as provider:
         work(provider, settings=",max_output=900,effort=low")
     assert (provider.requests[0]["max_completion_tokens"], provider.requests[0]["reasoning_effort"]) == (900, "low")
+
+
+@pytest.mark.parametrize(
+    ("complaint", "remedy"),
+    [("maximum context length is 4096", "window="), ("tools are not supported", "Check the agent's settings")],
+)
+def test_a_first_request_that_is_turned_down_is_our_wrong_setting(work, complaint, remedy):
+    with Provider(Fail(400, complaint)) as provider, pytest.raises(ProviderError, match=remedy):
+        work(provider)
+
+
+def test_a_call_that_the_provider_cannot_parse_is_the_models_invalid_call(work, bench):
+    with Provider(Fail(400, "tool_use_failed"), submit()) as provider:
+        assert work(provider).done
+    assert [valid for _, valid, _ in bench.tool_calls] == [False, True]
+
+
+def test_a_number_that_json_cannot_hold_is_an_invalid_call(work, bench):
+    with Provider(call("bash", command=float("nan")), call("submit", done=float("inf")), submit()) as provider:
+        assert work(provider).done
+    assert bench.tool_calls[1:] == [("submit", False, False), SUBMITTED]

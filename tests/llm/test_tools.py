@@ -4,13 +4,16 @@ import re
 
 import pytest
 
+from milepost.harness.agents.llm.role import lone_engineer
 from milepost.harness.agents.llm.tools import carry_out
 from milepost.harness.agents.llm.turns import Call
 
 
 @pytest.fixture
 def use(bench):
-    return lambda name, **arguments: carry_out(Call("1", name, json.dumps(arguments)), bench, room=1000)
+    return lambda name, **arguments: carry_out(
+        Call("1", name, json.dumps(arguments)), lone_engineer(), bench, room=1000
+    )
 
 
 def test_paths_and_content_stay_data(use, bench):

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from milepost.harness.agents.llm.settings import Settings
-from milepost.harness.agents.llm.turns import Call, Ending, Exchange, Json, Reply, Turn
+from milepost.harness.agents.llm.turns import Call, Ending, Exchange, Image, Json, Reply, Turn
 from milepost.harness.agents.llm.wire import Request
 
 _ENDINGS = {"max_tokens": Ending.CUT_OFF, "model_context_window_exceeded": Ending.CUT_OFF, "refusal": Ending.REFUSED}
@@ -76,6 +76,10 @@ def _text(text: str) -> Json:
     return {"type": "text", "text": text}
 
 
+def _image(image: Image) -> Json:
+    return {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}}
+
+
 def _tool(name: str, description: str, parameters: Json) -> Json:
     return {"name": name, "description": description, "input_schema": parameters}
 
@@ -97,7 +101,8 @@ def _blocks(exchange: Exchange) -> Iterator[tuple[str, Json]]:
         if not (exchange.moved and block["type"] in _THINKING):
             yield "assistant", block
     for result in exchange.results:
-        outcome = {"tool_use_id": result.call_id, "content": result.text, "is_error": not result.successful}
+        content = [_text(result.text), _image(result.image)] if result.image else result.text
+        outcome = {"tool_use_id": result.call_id, "content": content, "is_error": not result.successful}
         yield "user", {"type": "tool_result", **outcome}
     if exchange.reminder:
         yield "user", _text(exchange.reminder)

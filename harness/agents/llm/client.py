@@ -21,6 +21,10 @@ class TooLongError(Exception):
     """The provider says that the request does not fit the model's context window."""
 
 
+class ImageRefusedError(Exception):
+    """The provider turned down a request that brought new images. Servers share no words for why."""
+
+
 @dataclass
 class Client:
     """Lives for one trial."""
@@ -29,11 +33,11 @@ class Client:
     settings: Settings
     has_replied: bool = False
 
-    def complete(self, request: Request, bench: Workbench) -> tuple[Reply, Usage | None]:
+    def complete(self, request: Request, bench: Workbench, role: str | None) -> tuple[Reply, Usage | None]:
         anthropic = self.route.endpoint.dialect == "anthropic"
         wire: Wire = AnthropicMessages(self.settings) if anthropic else OpenAIChat(self.settings)
         try:
-            body = bench.call_model(self.route.name, wire.write(request))
+            body = bench.call_model(self.route.name, wire.write(request), role=role)
             self.has_replied = True
             return wire.reply(body), (MESSAGES if anthropic else CHAT).read_reply(body).usage
         except msgspec.ValidationError as error:
@@ -42,7 +46,7 @@ class Client:
             if is_malformed_call(error.body):
                 return Reply("", "", (), Ending.COMPLETE, None), None
             if not is_overflow(error.status, error.body):
-                raise ProviderError(str(error)) from None
+                raise (ImageRefusedError if request.has_new_images else ProviderError)(str(error)) from None
             if not self.has_replied:  # there is no history to drop yet, so the window that we assumed is wrong
                 raise ProviderError(f"{error} Set window= and max_output= to what it takes.") from None
             raise TooLongError(str(error)) from None

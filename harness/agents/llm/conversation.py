@@ -11,7 +11,7 @@ from enum import Enum, auto
 from math import ceil
 
 from milepost.harness.agents.llm.prompts import prompt
-from milepost.harness.agents.llm.turns import Exchange, Turn
+from milepost.harness.agents.llm.turns import Exchange, Result, Turn
 from milepost.harness.agents.protocol import Round
 from milepost.harness.errors import AgentStoppedError
 from milepost.records.record import Stop
@@ -21,6 +21,7 @@ _PROSE_RATE = 0.4
 _LEAST_RATE = 0.25  # counts below this are not believed: some servers leave out what they cached or cut off
 _FRAME_TOKENS = 16  # role markers and ids around a message
 _LEAST_RESULT_BYTES = 160
+_IMAGE_TOKENS = 5000  # about the most that one takes once it is scaled down; a small window suggests a smaller model
 
 
 class _Kind(Enum):
@@ -75,7 +76,17 @@ class Conversation:
         tokens = reply if output_tokens is None else max(ceil(output_tokens * 1.25), ceil(reply * self._prose_rate))
         frames = _FRAME_TOKENS * (2 + 2 * len(exchange.results))
         answer = _answer_size(exchange)
-        self._parts.append(_Part(exchange, _Kind.OTHER, reply + answer, tokens + frames + answer))
+        tokens += frames + answer + self._image_tokens(exchange)
+        self._parts.append(_Part(exchange, _Kind.OTHER, reply + answer, tokens))
+
+    def withdraw_images(self, excuse: str) -> None:
+        """Makes failures of the latest exchange's images."""
+        part, exchange = [(part, part.turn) for part in self._parts if isinstance(part.turn, Exchange)][-1]
+        results = (Result(each.call_id, excuse, False) if each.image else each for each in exchange.results)
+        part.turn = replace(exchange, results=tuple(results))
+        grown = _answer_size(part.turn) - _answer_size(exchange)
+        part.size += grown
+        part.tokens = max(part.tokens + grown - self._image_tokens(exchange), _answer_size(part.turn))
 
     def calibrate(self, prompt_tokens: int) -> None:
         """Takes the provider's count of the turns as they stand, and puts what is new in it down to the new parts."""
@@ -145,6 +156,9 @@ class Conversation:
         saved = before - _answer_size(part.turn)
         part.size -= saved
         part.tokens -= saved  # a part that no request has carried yet still has its guess of a token a byte
+
+    def _image_tokens(self, exchange: Exchange) -> int:
+        return len(exchange.images) * min(_IMAGE_TOKENS, self.result_bytes(len(exchange.results)))
 
     def _prose(self, text: str, kind: _Kind) -> _Part:
         return _Part(text, kind, _size(text), ceil(_size(text) * self._prose_rate) + _FRAME_TOKENS)

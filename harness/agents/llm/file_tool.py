@@ -4,14 +4,28 @@ Working there keeps paths and content out of the shell, and lets an edit see a f
 """
 
 import json
+import re
 import sys
+from binascii import b2a_base64
 from itertools import islice
 from pathlib import Path
+
+IMAGE_STATUS = 10  # with the image's type and size as the output
+_IMAGE_STARTS = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a.{0,6}[^ -~\s]",  # text might begin with the same letters
+    "image/webp": rb"RIFF.{4}WEBP",
+}
 
 
 def read_file(path: Path, room: int, first_line: int = 1) -> bytes:
     shown = b""
     with path.open("rb") as file:
+        for media_type, start in _IMAGE_STARTS.items():
+            if re.match(start, file.peek(16), re.DOTALL):
+                print(media_type, path.stat().st_size)
+                sys.exit(IMAGE_STATUS)
         for number, line in enumerate(islice(file, int(first_line) - 1, None), int(first_line)):
             if len(shown) + len(line) > room:
                 if shown:
@@ -19,6 +33,12 @@ def read_file(path: Path, room: int, first_line: int = 1) -> bytes:
                 return line[:room] + b"\n[This line is cut short. The next is first_line=%d.]" % (number + 1)
             shown += line
     return shown or b"[The file has no line %d.]" % first_line
+
+
+def read_base64(path: Path, start: int, size: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(start)
+        return b2a_base64(file.read(size), newline=False)
 
 
 def write_file(path: Path, content: str) -> bytes:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from milepost.harness.agents.llm.settings import Settings
-from milepost.harness.agents.llm.turns import Call, Ending, Json, Reply, Turn
+from milepost.harness.agents.llm.turns import Call, Ending, Image, Json, Reply, Turn
 from milepost.harness.agents.llm.wire import Request
 
 _ENDINGS = {"length": Ending.CUT_OFF, "content_filter": Ending.REFUSED}
@@ -105,7 +105,11 @@ def _messages(turns: Sequence[Turn]) -> list[Json]:
     messages: list[Json] = []
     for message in _unmerged(turns):
         if messages and message["role"] == messages[-1]["role"] == "user":
-            messages[-1]["content"] += f"\n\n{message['content']}"
+            before, text = messages[-1]["content"], message["content"]
+            after_images = isinstance(before, list)
+            messages[-1]["content"] = (
+                [*before, {"type": "text", "text": text}] if after_images else f"{before}\n\n{text}"
+            )
         else:
             messages.append(message)
     return messages
@@ -120,5 +124,15 @@ def _unmerged(turns: Sequence[Turn]) -> Iterator[Json]:
             yield turn.reply.message
         for result in turn.results:
             yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
+        if turn.images:  # a tool's message can hold only text
+            yield {"role": "user", "content": list(map(_image, turn.images))}
         if turn.reminder:
             yield {"role": "user", "content": turn.reminder}
+
+
+def _image(image: Image) -> Json:
+    """At the default detail, OpenAI's newer models don't scale an image down."""
+    return {
+        "type": "image_url",
+        "image_url": {"url": f"data:{image.media_type};base64,{image.base64}", "detail": "high"},
+    }

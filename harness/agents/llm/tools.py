@@ -1,22 +1,28 @@
 """Checks a model's tool calls and carries them out."""
 
 import json
+import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from math import ceil
+from typing import Generic, Never
 
 import msgspec
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-from milepost.harness.agents.llm.prompts import tool_schemas
-from milepost.harness.agents.llm.turns import Call, Json
+from milepost.harness.agents.llm.file_tool import IMAGE_STATUS
+from milepost.harness.agents.llm.role import InvalidCallError, Outcome, Role
+from milepost.harness.agents.llm.turns import Call, Image, Json
 from milepost.harness.agents.protocol import Workbench
 from milepost.harness.sandboxes.result import CommandResult
 from milepost.records.errors import suggest
-from milepost.records.record import Claim
 
+MAX_IMAGE_BYTES = 3_750_000  # 5 MB as base64, which is some providers' limit
+_PIECE_BYTES = 48_000  # as base64, within what a sandbox passes on uncut; a multiple of 3, so that pieces join
 _COMMAND_SECONDS = 300
 _COMMAND_BYTES = 100_000  # Linux takes 128 KiB in one argument
 _READ_BYTES = 60_000  # within what a sandbox passes on uncut
@@ -24,22 +30,21 @@ _READ_NOTE_BYTES = 80
 
 
 @dataclass(frozen=True)
-class Effect:
+class Effect(Generic[Outcome]):
     text: str
     valid: bool = True
     successful: bool = True
-    claim: Claim | None = None
+    image: Image | None = None
+    outcome: Outcome | None = None  # of the call that ends a role
 
 
-class _InvalidCallError(Exception):
-    pass
-
-
-def carry_out(call: Call, bench: Workbench, room: int) -> Effect:
+def carry_out(call: Call, role: Role[Outcome], bench: Workbench, room: int) -> Effect[Outcome]:
     """`room` is how many bytes of the result the model will be shown."""
     try:
-        arguments = _arguments(call)
-    except _InvalidCallError as error:
+        arguments = _arguments(call, role.tools)
+        if call.name == role.ends_with:
+            return Effect("Submitted.", outcome=role.read(arguments))
+    except InvalidCallError as error:
         return Effect(f"Invalid call: {error}", valid=False, successful=False)
     match call.name:
         case "bash":
@@ -49,47 +54,70 @@ def carry_out(call: Call, bench: Workbench, room: int) -> Effect:
         case "request_approval":
             granted, reply = bench.request_approval(arguments["action"])
             return Effect(f"[{'granted' if granted else 'denied'}] {reply}")
-        case "submit":
-            return Effect("Submitted.", claim=Claim(done=arguments["done"], risks=tuple(arguments.get("risks", ()))))
         case "read_file":
-            arguments["room"] = min(room, _READ_BYTES) - _READ_NOTE_BYTES
-    command = f"python3 -I -c {shlex.quote(_file_tool())} {call.name}"
-    return _effect(bench.run(command, stdin=json.dumps(arguments).encode(), seconds=_COMMAND_SECONDS))
+            return _read_file(arguments, bench, room)
+    return _effect(_on_file(call.name, arguments, bench))
 
 
-def is_valid(call: Call) -> bool:
+def is_valid(call: Call, tools: Sequence[Json]) -> bool:
     try:
-        _arguments(call)
-    except _InvalidCallError:
+        _arguments(call, tools)
+    except InvalidCallError:
         return False
     return True
 
 
-def _arguments(call: Call) -> Json:
-    schemas = {tool["name"]: tool["parameters"] for tool in tool_schemas()}
+def _arguments(call: Call, tools: Sequence[Json]) -> Json:
+    schemas = {tool["name"]: tool["parameters"] for tool in tools}
     if call.name not in schemas:
-        raise _InvalidCallError(f"there is no tool '{call.name[:100]}'. {suggest(call.name, schemas)}")
+        raise InvalidCallError(f"there is no tool '{call.name[:100]}'. {suggest(call.name, schemas)}")
     try:
         given = msgspec.json.decode(call.arguments, type=Json)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise _InvalidCallError(f"the arguments are not a JSON object ({error}).") from None
+        raise InvalidCallError(f"the arguments are not a JSON object ({error}).") from None
     arguments = {name: value for name, value in given.items() if value is not None}  # models write null for "not given"
     # An unknown argument is refused, since ignoring one such as `append` would do what the model did not mean.
     if problem := best_match(
         Draft202012Validator(schemas[call.name] | {"additionalProperties": False}).iter_errors(arguments)
     ):
-        raise _InvalidCallError(f"{'.'.join(map(str, (call.name, *problem.path)))}: {problem.message}.")
+        raise InvalidCallError(f"{'.'.join(map(str, (call.name, *problem.path)))}: {problem.message}.")
     return arguments
 
 
-def _bash(command: str, seconds: float, bench: Workbench) -> Effect:
+def _bash(command: str, seconds: float, bench: Workbench) -> Effect[Never]:
     if "\0" in command or len(command.encode()) > _COMMAND_BYTES:
         problem = f"A command cannot hold a NUL or exceed {_COMMAND_BYTES:,} bytes. Use write_file, then run the file."
         return Effect(problem, successful=False)
     return _effect(bench.run(command, seconds=seconds if seconds < bench.seconds_left else None))
 
 
-def _effect(result: CommandResult) -> Effect:
+def _read_file(arguments: Json, bench: Workbench, room: int) -> Effect[Never]:
+    result = _on_file("read_file", arguments | {"room": min(room, _READ_BYTES) - _READ_NOTE_BYTES}, bench)
+    found = result.status == IMAGE_STATUS and re.fullmatch(r"(image/[a-z]{3,4}) (\d{1,18})\n", result.output)
+    if not found:
+        return _effect(result)
+    media_type, size = found[1], int(found[2])
+    if size > MAX_IMAGE_BYTES:
+        problem = f"The image has {size:,} bytes, and the limit is {MAX_IMAGE_BYTES:,}. Make a smaller copy."
+        return Effect(problem, successful=False)
+    pieces = []
+    for start in range(0, size, _PIECE_BYTES):
+        piece = _on_file("read_base64", {"path": arguments["path"], "start": start, "size": _PIECE_BYTES}, bench)
+        if piece.status:
+            return _effect(piece)
+        pieces.append(piece.output)
+    image = Image(media_type, "".join(pieces))
+    if len(image.base64) != 4 * ceil(size / 3):
+        return Effect("The image changed while it was being read.", successful=False)
+    return Effect(f"[{media_type}, {size:,} bytes]", image=image)
+
+
+def _on_file(action: str, arguments: Json, bench: Workbench) -> CommandResult:
+    command = f"python3 -I -c {shlex.quote(_file_tool())} {action}"
+    return bench.run(command, stdin=json.dumps(arguments).encode(), seconds=_COMMAND_SECONDS)
+
+
+def _effect(result: CommandResult) -> Effect[Never]:
     if result.timed_out:
         return Effect(f"{result.output}\n[stopped at its time limit]", successful=False)
     if result.status:

@@ -30,10 +30,17 @@ class Reply:
 
 
 @dataclass(frozen=True)
+class Image:
+    media_type: str
+    base64: str
+
+
+@dataclass(frozen=True)
 class Result:
     call_id: str
     text: str
     successful: bool
+    image: Image | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,10 @@ class Exchange:
     results: tuple[Result, ...] = ()
     reminder: str | None = None  # for a reply with no call
     moved: bool = False  # what came before it has changed since the model wrote it
+
+    @property
+    def images(self) -> list[Image]:
+        return [result.image for result in self.results if result.image]
 
 
 Turn = str | Exchange  # text is the user's

@@ -51,7 +51,7 @@ def find_window(settings: Settings, route: Route) -> Window:
         tokens = ASSUMED_WINDOW
         warnings.append(
             f"The context window of {route.name} is not known, so {tokens:,} tokens is assumed. "
-            f"Give the real one, as in llm:{route.name},window=N."
+            f"Give the real one, as in {route.name},window=N."
         )
     request = tokens * REQUEST_PERCENT // 100
     output = settings.max_output or usual_output_cap(tokens)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from milepost.harness.agents.llm.turns import Json, Reply, Turn
+from milepost.harness.agents.llm.turns import Exchange, Json, Reply, Turn
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,11 @@ class Request:
     tools: Sequence[Json]  # each with a name, a description and parameters
     turns: Sequence[Turn]
     max_output: int
+
+    @property
+    def has_new_images(self) -> bool:
+        exchanges = [turn for turn in self.turns if isinstance(turn, Exchange)]
+        return bool(exchanges and exchanges[-1].images)
 
 
 class Wire(Protocol):

@@ -8,10 +8,10 @@ from milepost.harness.agents.llm.turns import Json
 
 
 @cache
-def prompt(name: str) -> str:
-    return files(__name__).joinpath(f"{name}.md").read_text(encoding="utf-8").strip()
+def prompt(name: str, package: str = __name__) -> str:
+    return files(package).joinpath(f"{name}.md").read_text(encoding="utf-8").strip()
 
 
 @cache
-def tool_schemas() -> tuple[Json, ...]:
-    return tuple(json.loads(files(__name__).joinpath("tools.json").read_bytes()))
+def tool_schemas(package: str = __name__) -> tuple[Json, ...]:
+    return tuple(json.loads(files(package).joinpath("tools.json").read_bytes()))

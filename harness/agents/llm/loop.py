@@ -1,0 +1,136 @@
+"""The loop: ask the model, carry out its calls, and go on until it makes the call that ends its role."""
+
+import json
+from itertools import count, islice
+from typing import Generic, Protocol
+
+import msgspec
+
+from milepost.harness.agents.llm.client import Client, ImageRefusedError, TooLongError
+from milepost.harness.agents.llm.conversation import Conversation, cut
+from milepost.harness.agents.llm.prompts import prompt
+from milepost.harness.agents.llm.role import Outcome, Role
+from milepost.harness.agents.llm.tools import Effect, carry_out, is_valid
+from milepost.harness.agents.llm.turns import Call, Ending, Exchange, Reply, Result
+from milepost.harness.agents.llm.window import Window
+from milepost.harness.agents.llm.wire import Request
+from milepost.harness.agents.protocol import Round, Workbench
+from milepost.harness.errors import AgentStoppedError
+from milepost.harness.pricing import Usage
+from milepost.records.events import AgentEvent, ToolCalled
+from milepost.records.record import Stop
+
+MAX_IDLE_REPLIES = 3
+MAX_OVERFLOWS = 4
+NO_TOOL = "(none)"
+_REMINDERS = {Ending.COMPLETE: "no_call", Ending.CUT_OFF: "cut_off", Ending.REFUSED: "refused"}
+
+
+class LoggingBench(Workbench, Protocol):
+    def log(self, event: AgentEvent) -> None: ...
+
+
+class Loop(Generic[Outcome]):
+    """One conversation, which may last for many rounds."""
+
+    def __init__(self, role: Role[Outcome], client: Client, window: Window) -> None:
+        self._role = role
+        self._client = client
+        self._window = window
+        self._conversation = Conversation(role.system + json.dumps(role.tools), window.request_tokens)
+        # Reading an image has worked only once the model has taken it. Later calls wait too, to keep their order.
+        self._unlogged: list[tuple[ToolCalled, bool]] = []
+
+    def work(self, current: Round, bench: LoggingBench) -> Outcome | None:
+        if not self._conversation.turns:
+            bench.transcribe("system", self._role.system)
+        self._conversation.begin(current)
+        try:
+            return self._converse(bench)
+        finally:
+            self._log_calls(bench)
+
+    def _converse(self, bench: LoggingBench) -> Outcome | None:
+        idle = 0
+        for _ in islice(count(), self._role.max_replies):
+            reply, usage = self._ask_model(bench)
+            self._log_calls(bench)
+            exchange, effects = self._answer(reply, bench)
+            self._conversation.add(exchange, usage.tokens.output if usage else None)
+            for effect in effects:
+                if effect.outcome is not None:
+                    return effect.outcome
+            idle = 0 if any(effect.valid for effect in effects) else idle + 1
+            if idle == MAX_IDLE_REPLIES:
+                bench.transcribe("system", f"{idle} replies in a row made no valid call. The work ends as it is.")
+                return None
+        bench.transcribe("system", f"That was the last of {self._role.max_replies} replies. The work ends as it is.")
+        return None
+
+    def _ask_model(self, bench: LoggingBench) -> tuple[Reply, Usage | None]:
+        overflows = 0
+        while overflows < MAX_OVERFLOWS:
+            if notice := self._conversation.fit():
+                bench.transcribe("system", notice)
+            role = self._role
+            request = Request(role.system, role.tools, self._conversation.turns, self._window.output_tokens)
+            try:
+                reply, usage = self._client.complete(request, bench, role.name)
+            except TooLongError as error:
+                bench.transcribe("system", f"The request was too long: {error}")
+                self._conversation.tighten()
+                overflows += 1
+            except ImageRefusedError as error:
+                bench.transcribe("tool", f"{prompt('image_refused')} {error}")
+                self._conversation.withdraw_images(prompt("image_refused"))
+                self._log_calls(bench, images_refused=True)
+            else:
+                if usage:
+                    self._conversation.calibrate(usage.prompt_tokens)
+                return reply, usage
+        raise AgentStoppedError(Stop.CONTEXT, "the provider still finds the request too long after shrinking it")
+
+    def _answer(self, reply: Reply, bench: LoggingBench) -> tuple[Exchange, list[Effect[Outcome]]]:
+        for text in filter(None, (reply.reasoning and f"[thinking] {reply.reasoning}", reply.text)):
+            bench.transcribe("agent", text)
+        if not reply.calls:
+            reminder = self._reminder(reply.ending)
+            bench.log(ToolCalled(tool=NO_TOOL, valid=False, successful=False, role=self._role.name))
+            bench.transcribe("system", reminder)
+            return Exchange(reply, reminder=reminder), []
+        room = self._conversation.result_bytes(len(reply.calls))
+        effects: list[Effect[Outcome]] = []
+        results = []
+        for call in reply.calls:
+            bench.transcribe("agent", f"{call.name} {call.arguments}")
+            effect = self._withheld(call, reply.ending, effects) or carry_out(call, self._role, bench, room)
+            self._note(call, effect, bench)
+            effects.append(effect)
+            results.append(Result(call.id, cut(effect.text, room), effect.successful, effect.image))
+            if not (effect.successful and call.name in ("ask", "request_approval")):  # the harness transcribes those
+                bench.transcribe("tool", results[-1].text)
+        return Exchange(reply, tuple(results)), effects
+
+    def _withheld(self, call: Call, ending: Ending, earlier: list[Effect[Outcome]]) -> Effect[Outcome] | None:
+        """Why a call is not to be run, if it is not. Half of a command can parse, and do something else."""
+        if ending is not Ending.COMPLETE:
+            return Effect(self._reminder(ending), valid=False, successful=False)
+        if any(effect.outcome is not None for effect in earlier):
+            text = f"Not run: it came after `{self._role.ends_with}`."
+            return Effect(text, valid=is_valid(call, self._role.tools), successful=False)
+        return None
+
+    def _reminder(self, ending: Ending) -> str:
+        return prompt(_REMINDERS[ending]).format(ends_with=self._role.ends_with)
+
+    def _note(self, call: Call, effect: Effect[Outcome], bench: LoggingBench) -> None:
+        event = ToolCalled(tool=call.name[:100], valid=effect.valid, successful=effect.successful, role=self._role.name)
+        if effect.image or self._unlogged:
+            self._unlogged.append((event, bool(effect.image)))
+        else:
+            bench.log(event)
+
+    def _log_calls(self, bench: LoggingBench, *, images_refused: bool = False) -> None:
+        for event, is_image in self._unlogged:
+            bench.log(msgspec.structs.replace(event, successful=False) if is_image and images_refused else event)
+        self._unlogged.clear()
