@@ -81,7 +81,7 @@ def of_kind(done, kind):
     return [event for event in done.events if isinstance(event, kind)]
 
 
-def test_subtasks_run_in_parallel_within_their_paths_and_cost_is_split_by_role(trial, isolated_name, tmp_path):
+def test_subtasks_run_in_parallel_within_their_paths_and_cost_is_split_by_role(trial, tmp_path):
     together = threading.Barrier(2)
 
     def meeting(step):
@@ -107,8 +107,8 @@ def test_subtasks_run_in_parallel_within_their_paths_and_cost_is_split_by_role(t
     (tmp_path / "rates.toml").write_text(rates_for("scripted", "large", "small"))
     team = f"{TEAM},planner=anthropic/large,reviewer=anthropic/scripted,recorder=openai/small"
     with Provider(respond=cast, models=("scripted", "large", "small")) as provider:
-        done = trial(task, team, "--rates", tmp_path / "rates.toml", sandbox=isolated_name, env=provider.env)
-        replayed = trial(task, f"replay:{done.out}", sandbox="bubblewrap") if isolated_name == "bubblewrap" else done
+        done = trial(task, team, "--rates", tmp_path / "rates.toml", env=provider.env)
+        replayed = trial(task, f"replay:{done.out}")
     record = done.record
     assert (record.outcome, record.rejections) == (Outcome.ACCEPTED, 0)
     assert record.claim == Claim(done=True, risks=("Only sums.",))
@@ -116,7 +116,7 @@ def test_subtasks_run_in_parallel_within_their_paths_and_cost_is_split_by_role(t
 
     assert "wait for each other" in cast.heard["planner"][-1]
     assert "outside your paths" in cast.heard["executor_b"][-1]
-    assert "sees kept lib old 1" in cast.heard["reviewer_a"][-1].replace("sees b ", "sees ")
+    assert "sees kept lib old 1" in cast.heard["reviewer_a"][-1]
     assert "echo 9" not in cast.heard["reviewer_a"][0]
     assert all(word in cast.heard["executor_sum"][0] for word in ("A is in lib.", "lib/a", "B is ready."))
     assert state_of(done.folder)["rounds"][0]["jobs"][1]["attempts"][0]["discarded"] == ["b", "kept"]
@@ -136,7 +136,7 @@ def test_rejected_work_is_redone_and_then_planned_again(trial, tmp_path):
     cast = Cast(
         planner=[
             plan(subtask("mended"), subtask("bad"), subtask("blocked", needs=["bad"]), subtask("endless")),
-            plan(subtask("anew", needs=["mended"]), subtask("hopeless")),
+            plan(subtask("anew", needs=["mended"]), subtask("hopeless"), subtask("swamped")),
         ],
         executor_mended=[does("echo 1 >mended"), does("echo 2 >>mended")],
         reviewer_mended=[reject("It lacks a 2.")],
@@ -144,6 +144,7 @@ def test_rejected_work_is_redone_and_then_planned_again(trial, tmp_path):
         reviewer_bad=[reject("Empty."), reject("Still empty.")],
         executor_endless=[bash("touch endless")] * 4,
         reviewer_endless=[Say("Hmm.")] * 4,
+        executor_swamped=[Fail(400, "context_length_exceeded")] * 4,
         executor_anew=[does("cp mended anew")],
         executor_hopeless=[Say(calls=(*bash("touch hopeless").calls, ("hand_over", {"done": False, "notes": "No."})))],
     )
@@ -157,7 +158,7 @@ def test_rejected_work_is_redone_and_then_planned_again(trial, tmp_path):
     assert "the executor gave up" in cast.heard["integrator"][0]
     assert statuses(state_of(done.folder)) == {
         **dict.fromkeys(("mended", "anew"), "merged"),
-        **dict.fromkeys(("bad", "endless", "hopeless"), "failed"),
+        **dict.fromkeys(("bad", "endless", "hopeless", "swamped"), "failed"),
         "blocked": "not_begun",
     }
 
