@@ -27,6 +27,10 @@ class Progress:
         self._some_unknown = False
         self._warnings: set[str] = set()
 
+    @property
+    def is_attended(self) -> bool:
+        return sys.stdin.isatty() and sys.stderr.isatty()
+
     def note(self, text: str) -> None:
         tqdm.write(printable(text), file=sys.stderr)
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import fsum
 
 from milepost.harness.doctor import PROBE_SECONDS, Diagnosis
@@ -54,9 +54,10 @@ def _try_key(route: Route) -> Diagnosis:
         return Diagnosis("key", False, f"{route.name}: {listing.describe(endpoint)}")
     models = listing.get("data")
     listed = isinstance(models, list) and any(isinstance(one, dict) and one.get("id") == route.model for one in models)
-    took = f"took {endpoint.key_variable}" if endpoint.key else "needs no key"
+    is_open = not endpoint.key or not isinstance(asyncio.run(list_models(replace(endpoint, key=""))), Failure)
+    took = "answers with no key, so none was tried" if is_open else f"took {endpoint.key_variable}"
     model = "lists the model" if listed else "does not list the model: check its name, unless it is an alias"
-    return Diagnosis("key", True, f"{route.name}: {endpoint.host} {took}, and {model}")
+    return Diagnosis("key", True, f"{route.name}: {endpoint.host} {took}. It {model}")
 
 
 def _price(route: Route, rates: Rates) -> Diagnosis:

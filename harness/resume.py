@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
+from milepost.harness.dispatch import dispatch
 from milepost.harness.limits.run_limits import Pause
 from milepost.harness.planning import planned_agent
 from milepost.harness.preparation import Prepared, prepare
-from milepost.harness.run import dispatch
 from milepost.harness.settings import Settings
 from milepost.harness.tasks.targets import Selection
 from milepost.harness.watcher import Watcher

@@ -33,7 +33,7 @@ class Stage:
         self._open: set[Sandbox] = set()
         self._changed = threading.Condition()
         self._starting = 0
-        self._closed = False
+        self.closed = False
 
     def prepare(self, note: Callable[[str], None], layers: Sequence[Layer] = ()) -> list[str]:
         """Gives what went wrong. Whatever needs a broken image will meet its error again, and report it."""
@@ -61,7 +61,7 @@ class Stage:
     def close(self) -> None:
         """Ends any sandbox that is still open, as after Ctrl-C."""
         with self._changed:
-            self._closed = True
+            self.closed = True
             self._changed.wait_for(lambda: not self._starting, timeout=30)
             left_over = list(self._open)
         for sandbox in left_over:
@@ -69,7 +69,7 @@ class Stage:
 
     def _start(self, task: Task, store: Store, layer: Layer | None) -> Sandbox:
         with self._changed:
-            if self._closed:
+            if self.closed:
                 raise HarnessError("the run was interrupted")
             self._starting += 1
         sandbox = None

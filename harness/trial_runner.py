@@ -2,18 +2,18 @@
 
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from math import fsum
-from typing import TYPE_CHECKING
 
 from milepost.harness.agents.protocol import Agent, Assignment, Finishing
 from milepost.harness.bench import Kit
 from milepost.harness.checks.judge import BrokenCheckError, Judge
 from milepost.harness.errors import HarnessError, RunPausedError
+from milepost.harness.gateway.on_demand import GatewayOnDemand
 from milepost.harness.gateway.port import Port
 from milepost.harness.journal import Journal
 from milepost.harness.limits.allowance import Allowance
@@ -44,9 +44,6 @@ from milepost.records.record import MilestoneStatus, Outcome, Record
 from milepost.records.run_folder import CHECKPOINTS, TRIALS
 from milepost.records.summary import summarize
 
-if TYPE_CHECKING:
-    from milepost.harness.gateway.gateway import Gateway
-
 
 @dataclass(frozen=True)
 class TrialRunner:
@@ -55,7 +52,7 @@ class TrialRunner:
     store: Store
     rates: Rates
     limits: RunLimits
-    gateway: "Callable[[], Gateway]"
+    gateway: GatewayOnDemand
     watcher: Watcher
 
     def run(self, slot: Slot) -> Record | None:
@@ -93,6 +90,8 @@ class TrialRunner:
             ended = e.TrialPaused(reason=str(pause))
         except HarnessError as error:
             ended = e.TrialEnded(outcome=Outcome.ERROR, reason=str(error))
+            if self.stage.closed:  # its sandbox was taken from it
+                ended = e.TrialPaused(reason="the run was interrupted")
             if isinstance(error, BrokenCheckError):
                 journal.attach("error.log", error.output)
         except Exception as error:  # a fault of ours costs one trial, not the run

@@ -12,6 +12,10 @@ from milepost.records.record import Record
 class Watcher(Protocol):
     """`note` and `on_event` are called from many threads."""
 
+    @property
+    def is_attended(self) -> bool:
+        """Whether a person is there, who can interrupt a second time."""
+
     def note(self, text: str) -> None: ...
 
     def on_start(self, plan: Plan, rates: Rates, finished: int, earlier: Sequence[Event]) -> None:

@@ -49,7 +49,8 @@ def _unpriced(grouping: Grouping) -> dict[int, str]:
 
     def bounds(group: int) -> str:
         if most[group] < inf:
-            return f"; the total is at least ${floor(known[group] * 100) / 100:,.2f} and at most ${ceil(most[group] * 100) / 100:,.2f}"
+            low, high = floor(known[group] * 100) / 100, ceil(most[group] * 100) / 100
+            return f"; the total is at least ${low:,.2f} and at most ${high:,.2f}"
         return f"; the known part of the total is ${known[group]:,.2f}" * bool(known[group] >= 0.01)
 
     return {

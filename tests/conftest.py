@@ -1,14 +1,13 @@
 """Fixtures for driving the real command in real sandboxes."""
 
 import os
-import subprocess
 from functools import cache
 
 import pytest
 
 from milepost.harness.sandboxes import BACKENDS, Site
 from milepost.harness.sandboxes.protocol import UnavailableError
-from support.cli import PROGRAM, clean_environment
+from support.cli import clean_environment, run_command
 from support.runs import Finished
 
 
@@ -56,15 +55,7 @@ def quick_sandbox():
 @pytest.fixture(scope="session")
 def milepost():
     def run(*args, env=None, cwd=None):
-        return subprocess.run(
-            [PROGRAM, *map(str, args)],
-            env=clean_environment() | (env or {}),
-            cwd=cwd,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=900,
-        )
+        return run_command(list(map(str, args)), clean_environment() | (env or {}), cwd)
 
     return run
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
 import msgspec
+from msgspec import inspect
 
 from milepost.harness.gateway.access import Access, GatewaySettings, Route
 from milepost.harness.gateway.endpoint import BUILT_IN, Provider, find_endpoint
@@ -57,8 +58,9 @@ class Spec:
             listed = value.split() if isinstance(value, str) and get_origin(types[name]) is tuple else value
             try:
                 values[name] = msgspec.convert(listed, types[name], strict=False)
-            except msgspec.ValidationError as error:
-                raise self.error(f"{name} can't be {repr(value)[:80]}. {error}.") from None
+            except msgspec.ValidationError:
+                wanted = _in_words(inspect.type_info(types[name]))
+                raise self.error(f"{name} can't be {repr(value)[:80]}. Give {wanted}.") from None
         return kind(**values)
 
     def route(self, name: str, usual_provider: str | None = None) -> Route:
@@ -80,3 +82,20 @@ class Spec:
         """To these models, and to the `other_models` in its settings."""
         others = [self.route(name, routes[0].provider if routes else None) for name in settings.other_models]
         return Access(tuple(dict.fromkeys([*routes, *others])), settings)
+
+
+def _in_words(kind: inspect.Type) -> str:
+    match kind:
+        case inspect.UnionType():
+            return _in_words(kind.types[0])
+        case inspect.IntType() | inspect.FloatType():
+            number = "a whole number" if isinstance(kind, inspect.IntType) else "a number"
+            start = f" from {kind.ge:,g}" if kind.ge is not None else ""
+            return number + start + (f" to {kind.le:,.10g}" if kind.le is not None else "")
+        case inspect.BoolType():
+            return "true or false"
+        case inspect.LiteralType():
+            return f"one of: {', '.join(map(str, kind.values))}"
+        case inspect.VarTupleType():
+            return "a list of names"
+    return "text"

@@ -17,6 +17,7 @@ _OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 _MALFORMED_CALL = re.compile(r"tool_use_failed|failed to parse tool call|error parsing tool call", re.IGNORECASE)
+_NO_IMAGES = "image input is not supported"  # which llama.cpp says with status 500
 _NO_CREDIT = re.compile(
     r"insufficient_quota|credit balance|billing_error|billing_hard_limit|api usage limits|exceeded your current quota",
     re.IGNORECASE,
@@ -61,7 +62,7 @@ class Failure:
 
     @property
     def is_the_requests_fault(self) -> bool:
-        if is_overflow(self.status, self.body) or is_malformed_call(self.body):
+        if is_overflow(self.status, self.body) or is_malformed_call(self.body) or _NO_IMAGES in self.body:
             return True
         return self.status is not None and self.status < 500 and self.status not in (408, 409, 429)
 

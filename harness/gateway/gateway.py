@@ -20,13 +20,14 @@ Result = TypeVar("Result")
 
 
 class Gateway:
-    """Only `run` and `close` are for other threads."""
+    """Only `run`, `cut_off_calls` and `close` are for other threads."""
 
     def __init__(self, rates: Rates, store: Store, per_minute: float | None, note: Callable[[str], None]) -> None:
         self.rates = rates
         self.store = store
         self.note = note
         self.changes = Changes()
+        self.calls: set[asyncio.Task[Any]] = set()
         self._per_minute = per_minute
         self._paces: dict[Endpoint, Pace] = {}
         self._traffic: dict[tuple[Endpoint, str], Traffic] = {}
@@ -50,8 +51,11 @@ class Gateway:
         pace = self._paces.setdefault(endpoint, Pace(endpoint.requests_per_minute or self._per_minute))
         return self._traffic.setdefault((endpoint, route.model), Traffic(pace))
 
+    def cut_off_calls(self) -> None:
+        """Each is booked at its reservation."""
+        self._loop.call_soon_threadsafe(lambda: [call.cancel() for call in self.calls])
+
     def close(self) -> None:
-        """Any call still in flight, as after Ctrl-C, is cut off and booked at its reservation."""
         self._closed = True
         asyncio.run_coroutine_threadsafe(self._shut(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)

@@ -66,6 +66,7 @@ class Meter:
         """The call goes on without its caller, since the provider bills it all the same."""
         task = asyncio.create_task(self._serve(call))
         self._calls.add(task)
+        self.gateway.calls.add(task)
         task.add_done_callback(self._forget)
         return task
 
@@ -224,5 +225,6 @@ class Meter:
 
     def _forget(self, task: "asyncio.Task[Incoming]") -> None:
         self._calls.discard(task)
+        self.gateway.calls.discard(task)
         if not task.cancelled():
             task.exception()  # a caller that has gone will never ask

@@ -1,7 +1,4 @@
-"""A trial's way to the gateway, from the trial's own threads.
-
-The gateway proper is loaded only when an agent first needs it, so a run with no model starts sooner.
-"""
+"""A trial's way to the gateway, from the trial's own threads."""
 
 import socket
 import threading
@@ -11,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from milepost.harness.errors import HarnessError, ProviderError
 from milepost.harness.gateway.access import Access
+from milepost.harness.gateway.on_demand import GatewayOnDemand
 from milepost.harness.journal import Journal
 from milepost.harness.limits.allowance import Allowance
 from milepost.harness.sandboxes.result import CommandResult
 
 if TYPE_CHECKING:
-    from milepost.harness.gateway.gateway import Gateway
     from milepost.harness.gateway.meter import Meter
     from milepost.harness.gateway.server import Handler
 
@@ -28,9 +25,7 @@ PRELUDE = (
 
 
 class Port:
-    def __init__(
-        self, gateway: "Callable[[], Gateway]", access: Access, allowance: Allowance, journal: Journal
-    ) -> None:
+    def __init__(self, gateway: GatewayOnDemand, access: Access, allowance: Allowance, journal: Journal) -> None:
         self._gateway = gateway
         self._access = access
         self._allowance = allowance
@@ -88,5 +83,5 @@ class Port:
         from milepost.harness.gateway.meter import Meter
 
         with self._lock:
-            self._meter = self._meter or Meter(self._gateway(), self._access, self._allowance, self._journal)
+            self._meter = self._meter or Meter(self._gateway.get(), self._access, self._allowance, self._journal)
             return self._meter
