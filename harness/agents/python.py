@@ -24,7 +24,6 @@ from milepost.records.events import AgentCrashed
 from milepost.records.record import Claim
 
 UNMETERED = "a plug-in could call a model unseen (give it model=PROVIDER/MODEL, or set `uses_model = False` in it)"
-FAULTS = (Exception, SystemExit)
 
 
 class Settings(GatewaySettings, frozen=True, kw_only=True):
@@ -42,7 +41,7 @@ class PluginAgent:
             if self._plugin is None:
                 self._plugin = self._construct()
             claim = _checked(self._plugin.work(current, narrow))
-        except FAULTS as error:
+        except BaseException as error:  # such as sys.exit, which would end the trial's thread. Ctrl-C never comes here
             narrow.raise_any_halt()
             bench.transcribe("system", traceback.format_exc())
             bench.log(AgentCrashed(detail=_describe(error)))
@@ -150,7 +149,7 @@ def _blame(spec: Spec, problem: str, remedy: str = "") -> Iterator[None]:
         yield
     except InputError:
         raise
-    except FAULTS as error:
+    except (Exception, SystemExit) as error:
         raise spec.error(f"{problem}: {_describe(error)}.{remedy}") from None
 
 

@@ -12,7 +12,7 @@ from milepost.records.history import events_of
 
 _SPEND = (
     *(e.StepTaken, e.ModelRequested, e.ModelDeclined, e.ModelCalled, e.CallRefused, e.ToolCalled, e.HostedToolUsed),
-    *(e.AgentWorked, e.PersonWorked, e.Checkpointed, e.SandboxClosed),
+    *(e.AgentWorked, e.PersonWorked, e.Checkpointed, e.SandboxClosed, e.Diverged),
 )
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import random
+import signal
 import stat
 import subprocess
 from contextlib import ExitStack
@@ -61,7 +62,7 @@ def start(quick_sandbox, tmp_path):
             process = stack.enter_context(
                 subprocess.Popen([PROGRAM, *map(str, [*words, *args])], env=clean_environment(), text=True, **pipes)
             )
-            stack.callback(process.kill)
+            stack.callback(process.terminate)
             run = OpenRun(process, out)
             assert run.json("list", "--wait", 100)["trials"]
             return run
@@ -186,7 +187,7 @@ def test_time_runs_out_while_no_one_is_attached(start):
     assert (record.outcome, record.stopped_by) == ("failed", "seconds")
 
 
-def test_a_run_that_pauses_keeps_the_work_and_the_time(start, trial, tmp_path):
+def test_a_run_that_pauses_or_is_interrupted_keeps_the_work_and_the_time(start, trial, tmp_path):
     run = start("--agent", "manual", "--max-steps", 1)
     run.attach("exec", "echo once >> one")
     paused = run.json("exec", "echo twice >> one", status=3)
@@ -197,6 +198,10 @@ def test_a_run_that_pauses_keeps_the_work_and_the_time(start, trial, tmp_path):
     run = start("--max-steps", 9, resume=True)
     assert run.standing()["seconds_worked"] == pytest.approx(paused["trial"]["seconds_worked"], abs=0.1)
     run.attach("exec", "cp one two")
+    run.process.send_signal(signal.SIGINT)
+    run.wait(status=3)
+
+    run = start(resume=True)
     run.attach("submit")
     run.attach("submit")
     assert run.wait().record.outcome == "accepted"

@@ -8,7 +8,7 @@ import pytest
 
 from milepost.records.run_folder import read_run
 from support.provider import RATES, Provider, call, submit
-from support.runs import SPLIT_BILL, Finished, command_check, file_milestone, make_task, write_files
+from support.runs import Finished, command_check, file_milestone, make_task, write_files
 
 # The file of each milestone's name holds the number of the round; its solution holds "done".
 COUNTER = "command:echo $MILEPOST_ROUND > $MILEPOST_MILESTONE"
@@ -79,7 +79,9 @@ HANDS_OFF = {
 
 
 @pytest.mark.parametrize(("supervisor", "cases", "status"), [("scripted", SCRIPTED, 3), ("none", HANDS_OFF, 0)])
-def test_a_flipped_verdict_never_invents_a_result(trial, regrade, tmp_path, supervisor, cases, status):
+def test_a_flipped_verdict_invents_no_result_and_unchanged_checks_change_no_record(
+    trial, regrade, tmp_path, supervisor, cases, status
+):
     for name, (before, after, limits, _) in cases.items():
         counting_task(tmp_path / "before" / name, *before, id=name, **limits)
         counting_task(tmp_path / "after" / name, *after, id=name, **limits)
@@ -112,10 +114,16 @@ def without_check_times(record):
     return plain
 
 
-def test_unchanged_checks_give_the_same_figures(trial, regrade, milepost):
-    first = trial(SPLIT_BILL, "simulated:skill=0.3", "--attempts", 2, supervisor="scripted")
+def test_a_run_that_was_resumed_keeps_its_figures_and_can_have_that_round_struck_out(
+    trial, regrade, milepost, tmp_path
+):
+    first = trial(counting_task(tmp_path / "task", "2", ANY), COUNTER, "--max-steps", 1, status=3)
+    assert milepost("resume", first.out, "--max-steps", 9).returncode == 0
     scores = [milepost("score", run, "--format", "json").stdout for run in (first.out, regrade(first.out).out)]
     assert json.loads(scores[0])["groups"] == json.loads(scores[1])["groups"]
+
+    new = regrade(first.out, counting_task(tmp_path / "looser", ANY, ANY), out=tmp_path / "new")
+    assert ([each.passed for each in new.rounds], new.record.interruptions, new.record.steps) == ([True, True], 1, 3)
 
 
 def test_the_new_run_keeps_real_spend_says_what_changed_and_stands_alone(trial, regrade, milepost, tmp_path):

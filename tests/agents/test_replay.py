@@ -8,7 +8,7 @@ import tomli_w
 
 from milepost.records.events import Diverged
 from support.provider import RATES, Provider, Say, call, submit
-from support.runs import SPLIT_BILL, command_check, file_milestone, make_task, write_files
+from support.runs import command_check, file_milestone, make_task, write_files
 
 # Asks its model for a word, whole and then streamed, and writes down the bytes that it gets.
 PROGRAM = """
@@ -71,27 +71,28 @@ def test_a_program_gets_its_recorded_replies_and_asks_its_own_questions(trial, t
     assert workspace == "'one' round 1: the workspace differs in calls"
 
 
-def test_each_attempt_of_the_named_agent_is_repeated_through_hints_and_repairs(trial, milepost, tmp_path):
-    agent = "simulated:skill=0.3,seed=1"
-    first = trial(SPLIT_BILL, agent, "--agent", "noop", "--attempts", 2, supervisor="scripted")
-    again = trial(SPLIT_BILL, f"replay:{first.out},agent={agent}", "--attempts", 2, supervisor="scripted")
+def test_each_attempt_of_the_named_agent_is_repeated_through_hints_and_repairs(trial, task, milepost, tmp_path):
+    agent = "simulated:skill=0.3,seed=3"
+    first = trial(task, agent, "--agent", "noop", "--attempts", 2, supervisor="scripted")
+    again = trial(task, f"replay:{first.out},agent={agent}", "--attempts", 2, supervisor="scripted")
     recorded = {record.attempt: story(record) for record in first.records if record.agent == agent}
     assert {record.attempt: story(record) for record in again.records if not record.diverged} == recorded
     assert recorded[1] != recorded[2]
+    assert any(record.interventions.repairs for record in again.records)
 
     def refusal(task, more, *options):
         done = milepost("run", task, "--agent", f"replay:{first.out}{more}", *options, "--out", tmp_path / "new")
         assert (done.returncode, (tmp_path / "new").exists()) == (2, False)
         return done.stderr
 
-    assert "Add ,agent=NAME" in refusal(SPLIT_BILL, "")
-    assert "Did you mean 'noop'?" in refusal(SPLIT_BILL, ",agent=nop")
-    assert "attempt 3" in refusal(SPLIT_BILL, ",agent=noop", "--attempts", 3)
-    assert "no finished trial of made-up" in refusal(
-        make_task(tmp_path / "other", [file_milestone("a")]), ",agent=noop"
+    assert "Add ,agent=NAME" in refusal(task, "")
+    assert "Did you mean 'noop'?" in refusal(task, ",agent=nop")
+    assert "attempt 3" in refusal(task, ",agent=noop", "--attempts", 3)
+    assert "no finished trial of other" in refusal(
+        make_task(tmp_path / "other", [file_milestone("a")], id="other"), ",agent=noop"
     )
     shutil.rmtree(first.out / "objects")
-    assert "Copy the whole run" in refusal(SPLIT_BILL, ",agent=noop")
+    assert "Copy the whole run" in refusal(task, ",agent=noop")
 
 
 def test_a_workspace_that_differs_in_the_last_round_is_reported(trial, tmp_path):

@@ -92,12 +92,13 @@ class ManualAgent:
                 self._state = State.PAUSED if self._state is State.WORKING else self._state
                 call.answer(Reply(trial=self._standing()))
                 continue
-            self._state, self._owed = State.WORKING, call
+            before, self._state, self._owed = self._state, State.WORKING, call
             if isinstance(call.request, Submit):
                 return call.request.claim
             reply = actions.carry_out(call.request, self._round, self._bench, Reply(trial=call.found))
             self._owed = None
-            call.answer(replace(reply, trial=self._standing()))
+            if not call.answer(replace(reply, trial=self._standing())) and isinstance(call.request, Show):
+                self._state = before  # no one saw it
 
     def _next_call(self, desk: Desk) -> Call:
         here = (self._round.milestone, self._round.number)

@@ -70,7 +70,7 @@ def why_none_is_open(run: Path, wanted: str | None) -> str:
     for record in finished.records:
         if record.trial_id == wanted:
             return f"--trial {wanted}: it has ended, as {record.outcome}{f' ({record.reason})' * bool(record.reason)}."
-    if others := open_trials(run):
+    if wanted and (others := open_trials(run)):
         return f"--trial {wanted}: no such trial is open. Choose from: {', '.join(trial.id for trial in others)}."
     if not finished.unfinished:
         return f"{run}: all its trials have ended. Start a run with `--agent manual`."
