@@ -5,6 +5,7 @@ import os
 import select
 import socket
 import time
+from base64 import b64encode
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -24,7 +25,7 @@ class Attendant:
     def __init__(self, line: Line, command: Command) -> None:
         self._line = line
         self._command = command
-        self._streams = Streams(line.post)
+        self._streams = Streams(self._post)
         self._calls: deque[str] = deque()
         self._result: Message | None = None
         self._killed = False
@@ -99,6 +100,9 @@ class Attendant:
         self._killed = True
         self._deadline = time.monotonic() + PATIENCE_SECONDS
         self._line.post({"kill": True})
+
+    def _post(self, message: Message) -> None:
+        self._line.post(message | {"data": b64encode(message["data"]).decode()} if "data" in message else message)
 
     def _hear(self, message: Message) -> None:
         if "stream" in message:

@@ -11,12 +11,11 @@ import docker
 from docker.types import LogConfig
 
 from milepost.harness.errors import HarnessError
-from milepost.harness.sandboxes.engine import ENGINE_ERRORS, connect, root_cause
+from milepost.harness.sandboxes.engine import ENGINE_ERRORS, LABEL, connect, root_cause
 from milepost.harness.sandboxes.images import Images
 from milepost.harness.sandboxes.line import executor_argv
 from milepost.harness.sandboxes.protocol import Environment, Layer, Layout, SandboxLostError, SandboxWreckedError, loss
 
-LABEL = "milepost.sandbox"
 FRAME_HEADER = struct.Struct(">BxxxL")  # the stream (1 is stdout), then the length
 STDOUT = 1
 
@@ -40,13 +39,13 @@ class DockerBackend:
         return None
 
     def prepare(self, environment: Environment, note: Callable[[str], None], layer: Layer | None = None) -> None:
-        self._images.get(environment, note)
+        self._images.get(environment, layer, note)
 
     def start(self, environment: Environment, layer: Layer | None = None) -> "DockerBox":
         layout = Layout(env={"USER": "agent"}, cap_each_process=False)
         try:
             container = self._client.api.create_container(
-                self._images.get(environment),
+                self._images.get(environment, layer),
                 entrypoint=executor_argv("python3"),
                 command=[],
                 user="1000:1000",

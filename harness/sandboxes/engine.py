@@ -12,6 +12,8 @@ from milepost.harness.sandboxes.protocol import UnavailableError
 ENGINE_ERRORS = (DockerException, OSError)
 PROBE_SECONDS = 10
 CALL_SECONDS = 120
+BUILD_SECONDS = 3600
+LABEL = "milepost.sandbox"
 
 
 def connect() -> docker.DockerClient:
@@ -37,6 +39,10 @@ def connect() -> docker.DockerClient:
         "`systemctl --user start podman.socket`."
     )
     raise UnavailableError(f"no container engine answers{where} ({causes[0]}). {remedy}")
+
+
+def build_network() -> str | None:
+    return os.environ.get("MILEPOST_BUILD_NETWORK") or None
 
 
 def _usual_sockets() -> list[str]:

@@ -51,17 +51,9 @@ class Line:
 
     def receive(self) -> Message:
         """Waits for as long as an executor in good health might take."""
-        searched = 0
-        while (end := self._pending.find(b"\n", searched)) < 0:
-            searched = len(self._pending)
+        while (message := self._take()) is None:
             if not self._read(PATIENCE_SECONDS):
                 raise SandboxLostError(f"the sandbox did not answer for {PATIENCE_SECONDS} seconds")
-        line = self._pending[:end]
-        del self._pending[: end + 1]
-        try:
-            message: Message = json.loads(line)
-        except ValueError:
-            raise SandboxLostError(f"the sandbox sent a message that makes no sense: {bytes(line[:200])!r}") from None
         return message
 
     def post(self, message: Message) -> None:
@@ -75,8 +67,23 @@ class Line:
 
     def arrived(self) -> Iterator[Message]:
         self._read(0)
-        while b"\n" in self._pending:
-            yield self.receive()
+        return iter(self._take, None)
+
+    def _take(self) -> Message | None:
+        """The next message, if it has come whole. Bytes that are attached to it become its `data`."""
+        if not (start := self._pending.find(b"\n") + 1):
+            return None
+        line = self._pending[:start]
+        try:
+            message: Message = json.loads(line)
+        except ValueError:
+            raise SandboxLostError(f"the sandbox sent a message that makes no sense: {bytes(line[:200])!r}") from None
+        if (end := start + message.get("attached", 0)) > len(self._pending):
+            return None
+        if end > start:
+            message["data"] = self._pending[start:end]
+        del self._pending[:end]
+        return message
 
     def _flush(self) -> None:
         while self._unsent:

@@ -12,11 +12,17 @@ import threading
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
-from milepost.harness.sandboxes.docker import LABEL
-from milepost.harness.sandboxes.engine import connect
+from milepost.harness.errors import HarnessError
+from milepost.harness.sandboxes.docker import DockerBackend
+from milepost.harness.sandboxes.engine import LABEL, connect
+from milepost.harness.sandboxes.images import Images
+from milepost.harness.sandboxes.protocol import Environment, Layer
+from milepost.harness.sandboxes.sandbox import Command, Sandbox
+from milepost.harness.workspaces.store import Store
 from milepost.records.run_folder import read_run
 from support.cli import PROGRAM, clean_environment
 from support.runs import SPLIT_BILL, command_check, file_milestone, make_task, write_files
@@ -191,6 +197,40 @@ def test_a_tasks_packages_are_built_into_an_image_once(trial, docker_engine, tmp
     )
     assert trial(task, "noop", sandbox="docker").record.outcome == "accepted"
     assert "Building" not in trial(task, "noop", sandbox="docker").process.stderr
+
+
+def in_layer(script, command, folder):
+    layer = Layer(name="made-up", script=script)
+    notes = []
+    with closing(DockerBackend()) as backend:
+        backend.prepare(Environment(), notes.append, layer)
+        with Sandbox(backend, Environment(), Store(folder), layer) as sandbox:
+            return sandbox.run(Command(["bash", "-c", command], 60)).output, notes
+
+
+def test_a_layer_keeps_only_its_own_folder_and_is_installed_once(client, tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_INDEX_URL", "http://me:dummy-password@127.0.0.1:9/simple")
+    monkeypatch.setenv("SOME_API_KEY", "dummy-secret")
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", str(tmp_path / "own.pem"))
+    write_files(tmp_path, {"own.pem": "dummy-private-key\n-----BEGIN CERTIFICATE-----\nown\n-----END CERTIFICATE-----"})
+    script = f"""# {uuid4()}
+        env | tee /etc/left-behind > ~/left-behind; ln -sf /bin/false /usr/bin/python3; umask 077
+        echo $(id -u) ${{PIP_INDEX_URL##*@}} ${{SOME_API_KEY-none}} $(grep -xE 'own|dummy.*' $PIP_CERT) > $PREFIX/seen
+    """
+    command = "cat /opt/agent/seen; python3 -c 'print(1)'; env | grep dummy; ls /etc/left* /milepost* 2>/dev/null"
+    output, notes = in_layer(script, command, tmp_path)
+    assert output == "0 127.0.0.1:9/simple none own\n1\n"
+    assert "Installing made-up" in notes[-1]
+    assert in_layer(script, "true", tmp_path) == ("", [])
+    image = client.images.get(Images(client).get(Environment(), Layer(name="made-up", script=script)))
+    assert "dummy-password" not in str([image.attrs, image.history()])
+    image.remove()
+
+
+def test_a_failed_install_gives_its_cause_and_no_password(client, tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_INDEX_URL", "http://me:dummy-password@127.0.0.1:9/simple")
+    with pytest.raises(HarnessError, match=r"made-up could not .* status 1, .*nothing at http://127.0.0.1:9/simple If"):
+        in_layer("echo nothing at $PIP_INDEX_URL; false; echo went on", "true", tmp_path)
 
 
 def point_default_context_at(folder, address):

@@ -211,7 +211,7 @@ class _Command:
             elif "kill" in message:
                 self._stopped = True
             elif self._port:
-                self._port.streams.hear(message)
+                self._port.hear(message)
 
     def _read_last_words(self) -> None:
         """Takes what the pipes hold without waiting for their end, which a daemon could put off for ever."""

@@ -11,7 +11,6 @@ A message names its `stream`, and holds one of:
 from __future__ import annotations
 
 import select
-from binascii import a2b_base64, b2a_base64
 from contextlib import suppress
 
 TYPE_CHECKING = False
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 
 MAX_STREAMS = 64
 WINDOW_BYTES = 512 * 1024
-CHUNK_BYTES = 48 * 1024 - 96  # so that a message fits a pipe
+CHUNK_BYTES = 128 * 1024
 SHUT_WR = 1
 
 
@@ -93,7 +92,7 @@ class _Stream:
         self._heard_end |= "end" in message
         self._heard_done |= "done" in message
         if "data" in message and not self._said_done:
-            self.unwritten += a2b_base64(message["data"])
+            self.unwritten += message["data"]
         self.write()
 
     def read(self) -> None:
@@ -107,7 +106,7 @@ class _Stream:
             chunk = b""
         self._room -= len(chunk)
         self._said_end = not chunk
-        self._send({"data": b2a_base64(chunk, newline=False).decode()} if chunk else {"end": True})
+        self._send({"data": chunk} if chunk else {"end": True})
 
     def write(self) -> None:
         try:

@@ -1,6 +1,7 @@
 """The executor's end of the line to the harness: one JSON object a line.
 
-The line carries ASCII alone, so that no engine can mistake a file's bytes for its detach keys.
+What comes in is ASCII alone, so that no engine can mistake it for its detach keys. What goes out may have bytes
+`attached` after the line, since encoding them would take longer than carrying them.
 """
 
 from __future__ import annotations
@@ -52,9 +53,11 @@ def read() -> None:
     _pending.extend(chunk)
 
 
-def send(message: Message, *, more: bool = False) -> None:
+def send(message: Message, *, more: bool = False, attached: bytes = b"") -> None:
+    if attached:
+        message = {**message, "attached": len(attached)}
     try:
-        sys.stdout.buffer.write(json.dumps(message).encode() + b"\n")
+        sys.stdout.buffer.write(json.dumps(message).encode() + b"\n" + attached)
         if not more:
             sys.stdout.buffer.flush()
     except OSError:
