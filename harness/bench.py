@@ -154,7 +154,7 @@ class Bench:
         launched: bool,
     ) -> events.CommandRan:
         def kept(data: bytes) -> str | None:
-            return self._kit.store.add([data])[0] if data else None
+            return self._kit.store.add_bytes(data) if data else None
 
         return events.CommandRan(
             command=command,

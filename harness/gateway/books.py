@@ -57,7 +57,7 @@ class Books:
             seconds=time.monotonic() - entry.started,
             tool_calls=tuple(call.name[:100] for call in reply.calls) if reply else (),
             used=used,
-            reply=self._store.add(incoming.chunks)[0] if keep and used else None,
+            reply=self._store.add_bytes(b"".join(incoming.chunks)) if keep and used else None,
         )
         self._journal.log(called)
         for tool, calls in reply.hosted_calls.items() if reply else ():

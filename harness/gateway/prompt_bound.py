@@ -5,9 +5,9 @@ was counted is taken as that count, and a token a byte for the rest.
 """
 
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Mapping
 
-from milepost.harness.gateway.apis.api import Part, Reply, Request
+from milepost.harness.gateway.apis.api import Reply, Request
 
 PROVIDERS_OWN_TOKENS = 1000  # its chat template, and what it says about tools
 FRAME_TOKENS = 16  # around each part
@@ -28,7 +28,9 @@ class PromptBound:
 
     def of(self, request: Request) -> int | None:
         earlier = self._held[request.continues] if request.continues else 0
-        bounds = [_beyond(request.parts, seen, tokens) for seen, tokens in [(Counter[int](), 0), *self._counted]]
+        parts = Counter(part.fingerprint for part in request.parts)
+        sizes = {part.fingerprint: part.most_tokens for part in request.parts}
+        bounds = [_beyond(parts, sizes, seen, tokens) for seen, tokens in [(Counter[int](), 0), *self._counted]]
         least = min((bound for bound in bounds if bound is not None), default=None)
         return None if least is None or earlier is None else least + earlier + PROVIDERS_OWN_TOKENS
 
@@ -39,13 +41,10 @@ class PromptBound:
             self._counted.append((Counter(part.fingerprint for part in request.parts), reply.usage.prompt_tokens))
 
 
-def _beyond(parts: Iterable[Part], seen: Counter[int], tokens: int) -> int | None:
-    left = dict(seen)
-    for part in parts:
-        if left.get(part.fingerprint):
-            left[part.fingerprint] -= 1
-        elif part.most_tokens is None:
-            return None
-        else:
-            tokens += part.most_tokens + FRAME_TOKENS
+def _beyond(parts: Counter[int], sizes: Mapping[int, int | None], seen: Counter[int], tokens: int) -> int | None:
+    for fingerprint, times in parts.items() - seen.items():
+        if (new := times - seen[fingerprint]) > 0:
+            if (size := sizes[fingerprint]) is None:
+                return None
+            tokens += new * (size + FRAME_TOKENS)
     return tokens

@@ -1,6 +1,7 @@
 """File contents, each kept once under its SHA-256."""
 
 import hashlib
+import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -24,9 +25,16 @@ class Store:
                 digest.update(chunk)
                 file.write(chunk)
             size = file.tell()
-        Path(file.name).chmod(0o644)
-        Path(file.name).replace(self._folder / digest.hexdigest())
+            os.fchmod(file.fileno(), 0o644)
+        if self.holds(digest.hexdigest()):  # renaming over a file makes some file systems sync it
+            os.unlink(file.name)
+        else:
+            os.replace(file.name, self._folder / digest.hexdigest())
         return digest.hexdigest(), size
+
+    def add_bytes(self, data: bytes) -> str:
+        digest = hashlib.sha256(data).hexdigest()
+        return digest if self.holds(digest) else self.add([data])[0]
 
     def chunks(self, digest: str) -> Iterator[bytes]:
         path = self._folder / digest

@@ -186,6 +186,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if self.path.partition("?")[0] != "/v1/models" or not self.provider.listed:
             return self._fail(Fail(404, "no such page"))
+        if KEY not in (self.headers.get("x-api-key"), self.headers.get("authorization", "").removeprefix("Bearer ")):
+            return self._fail(Fail(401, "Incorrect API key provided"))
         size = "max_input_tokens" if "anthropic-version" in self.headers else "max_model_len"
         listed = [{"id": model, size: self.provider.window} for model in self.provider.models]
         return self._send(200, {"data": [{"id": "another", size: 1}, *listed]})
