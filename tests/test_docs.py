@@ -5,6 +5,7 @@ import re
 import pytest
 
 from milepost.harness import rates
+from milepost.harness.agents import agent_file
 from milepost.harness.settings_files import read_settings
 from milepost.harness.tasks import load, targets
 from support.paths import REPOSITORY
@@ -30,7 +31,7 @@ def test_every_link_between_pages_leads_somewhere():
 
 @pytest.mark.parametrize(
     ("page", "schemas"),
-    [("tasks.md", [load.SCHEMA]), ("running.md", [targets.SCHEMA, rates.SCHEMA]), ("llm.md", [rates.SCHEMA])],
+    [("tasks.md", [load.SCHEMA]), ("running.md", [targets.SCHEMA]), ("cost.md", [rates.SCHEMA]), *((page, [agent_file.SCHEMA]) for page in ("agents.md", "gateway.md", "programs.md"))],
 )
 def test_the_example_files_are_valid(tmp_path, page, schemas):
     examples = re.findall(r"```toml\n(.*?)```", (REPOSITORY / "docs" / page).read_text(), re.DOTALL)
