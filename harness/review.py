@@ -79,6 +79,7 @@ def _result(check: Check, examination: Examination) -> CheckResult:
         seconds=examination.seconds,
         layer=check.spec.layer,
         concern=check.spec.concern,
+        fixes=check.spec.fixes,
         abnormal=finding.abnormal,
         feedback=finding.feedback,
         score=finding.score,

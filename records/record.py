@@ -75,6 +75,8 @@ class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     seconds: Amount
     layer: str | None = None
     concern: str | None = None
+    fixes: str | None = None  # `interface` or `decision`, where it holds the agent to one
+    judged_by: str | None = None  # the model, where the verdict is a model's opinion
     abnormal: str | None = None  # how the submitted code kept the check from reaching a verdict
     feedback: str | None = None
     score: Annotated[float, Meta(ge=0, le=1)] | None = None

@@ -19,6 +19,7 @@ class CheckSpec(Struct, frozen=True, kw_only=True):
     checkpoints: tuple[str, ...] = ()
     layer: str | None = None
     concern: str | None = None
+    fixes: str | None = None
 
 
 class MilestoneSpec(Struct, frozen=True, kw_only=True):
@@ -56,6 +57,16 @@ class ApprovalRule(Rule, frozen=True, kw_only=True):
     grant: bool
 
 
+class Reviews(Struct, frozen=True, kw_only=True):
+    """What the scripted supervisor does when a trial is held for each reason."""
+
+    milestone: str = "continue"
+    time: str = "continue"
+    spend: str = "continue"
+    budget: str = "continue"
+    loop: str = "hint"
+
+
 class TaskSpec(Struct, frozen=True, kw_only=True):
     schema_version: Literal[1]
     id: str
@@ -71,3 +82,4 @@ class TaskSpec(Struct, frozen=True, kw_only=True):
     milestones: tuple[MilestoneSpec, ...]
     answers: tuple[AnswerRule, ...] = ()
     approvals: tuple[ApprovalRule, ...] = ()
+    reviews: Reviews = Reviews()

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 LITTER = re.compile(r"\.git|__pycache__|.*\.pyc|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.coverage(\..+)?|\.DS_Store")
+TOOL_STATE = ".milepost-tools"  # where a frozen tree holds the state of the task's tools, which no agent can see
 MAX_FILE_BYTES = 100 * 1024**2
 MAX_ENTRIES = 100_000
 MAX_DEPTH = 100

@@ -1,0 +1,46 @@
+"""Finds secrets in text by their shapes, and masks them."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+MASK = "[secret]"
+SHORTEST_KNOWN = 8  # a shorter key is a placeholder, and could be any word
+
+# Where a shape has a group, only that is the secret. Repeats are bounded or anchored, so that a search stays linear.
+SHAPES = {
+    "private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----\s((?:[A-Za-z0-9+/=\s:,]|-(?!----)){16,})",
+    "model provider key": r"(?<![\w-])(?:sk-(?=[\w-]{0,200}\d)[\w-]{20,}|hf_[A-Za-z0-9]{30,}|gsk_[A-Za-z0-9]{40,})",
+    "AWS key": r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    "GitHub or GitLab token": r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}|glpat-[\w-]{20,})",
+    "Google key": r"\bAIza[\w-]{35}",
+    "Slack token": r"\bxox[abeprs]-[A-Za-z0-9-]{10,}|hooks\.slack\.com/services/([A-Za-z0-9/]{20,})",
+    "Stripe key": r"\b[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
+    "package registry token": r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,})",
+    "JSON web token": r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",
+    "password in a URL": r"://[^\s/:@'\"]{0,100}:([^\s/@'\"$<{]{3,200})@",
+    "authorization header": r"(?i:\b(?:bearer|authorization: basic)) ((?=[\w.~+/-]{0,100}\d)[\w.~+/=-]{16,})",
+    "assigned secret": (
+        r"(?i:password|passwd|secret|secret_key|access_key|token|api_?key)\\?[\"']?\s{0,3}[=:]\s{0,3}\\?[\"']?"
+        r"((?=[\w+/@#!%-]{0,100}\d)[\w+/@#!%=-]{8,}+)(?![.(\[])"
+    ),
+}
+_PATTERNS = {kind: re.compile(shape) for kind, shape in SHAPES.items()}
+
+
+def find_secrets(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each one's kind, start and end."""
+    for kind, pattern in _PATTERNS.items():
+        for found in pattern.finditer(text):
+            yield kind, *found.span(found.lastindex or 0)
+
+
+def mask(text: str, known: Iterable[str] = ()) -> str:
+    for secret in known:
+        if len(secret) >= SHORTEST_KNOWN:
+            text = text.replace(secret, MASK)
+    pieces, done = [], 0
+    for start, end in sorted((start, end) for _, start, end in find_secrets(text)):
+        if start >= done:
+            pieces += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
