@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Self
 
 from milepost.harness.checks import CHECK_KINDS
+from milepost.harness.checks.consultant import Consultant
 from milepost.harness.checks.protocol import Finding, abnormal
 from milepost.harness.sandboxes.protocol import SandboxLostError
 from milepost.harness.sandboxes.sandbox import Command, RefusedError, Sandbox
 from milepost.harness.tasks.task import Check
-from milepost.harness.workspaces.tree import Tree
+from milepost.harness.workspaces.tree import TOOL_STATE, Tree, without
 
 OpenSandbox = Callable[[], AbstractContextManager[Sandbox]]
 
@@ -34,7 +35,8 @@ class Examination:
 class Examiner:
     """One sandbox serves all of a submission's checks, and is wiped between them."""
 
-    def __init__(self, open_sandbox: OpenSandbox, exhibit: Exhibit) -> None:
+    def __init__(self, open_sandbox: OpenSandbox, exhibit: Exhibit, consultant: Consultant | None = None) -> None:
+        self._consultant = consultant
         self._open_sandbox = open_sandbox
         self._exhibit = exhibit
         self._stack = ExitStack()
@@ -80,12 +82,19 @@ class Examiner:
             "MILEPOST_CHECKS": f"{sandbox.scratch}/checks",
             "MILEPOST_CHECKPOINTS": f"{sandbox.scratch}/checkpoints",
             "MILEPOST_MILESTONE": self._exhibit.milestone,
+            "MILEPOST_TOOL_STATE": f"{sandbox.scratch}/tool-state",
         }
-        sandbox.lay(self._exhibit.workspace)
+        sandbox.lay(without(self._exhibit.workspace, [TOOL_STATE]))
+        sandbox.lay(_tool_state(self._exhibit.workspace), env["MILEPOST_TOOL_STATE"])
         sandbox.lay(check.files, env["MILEPOST_CHECKS"])
         for name in check.spec.checkpoints:
-            sandbox.lay(self._exhibit.checkpoints[name], f"{env['MILEPOST_CHECKPOINTS']}/{name}")
+            sandbox.lay(without(self._exhibit.checkpoints[name], [TOOL_STATE]), f"{env['MILEPOST_CHECKPOINTS']}/{name}")
         kind = CHECK_KINDS[check.spec.kind]
         result = sandbox.run(Command(kind.argv(check.spec), check.spec.seconds, env=env, report=True))
         late = abnormal(f"timed out after {check.spec.seconds:g} seconds")
         return Examination(late if result.timed_out else kind.read(check.spec, result), result.output, result.seconds)
+
+
+def _tool_state(tree: Tree) -> Tree:
+    folder = f"{TOOL_STATE}/"
+    return {path.removeprefix(folder): entry for path, entry in tree.items() if path.startswith(folder)}

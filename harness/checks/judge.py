@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from milepost.harness.checks.consultant import Consultant
 from milepost.harness.checks.examiner import Examination, Examiner, Exhibit, OpenSandbox
 from milepost.harness.errors import BrokenTaskError
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.task import Check, Milestone
 from milepost.harness.workspaces.globs import covered
-from milepost.harness.workspaces.tree import Kind, Tree, changed_paths, escaping_links, without
+from milepost.harness.workspaces.tree import TOOL_STATE, Kind, Tree, changed_paths, escaping_links, without
 
 # Files that Python or pytest would load unasked.
 RUNNER_HOOKS = frozenset(
@@ -54,14 +55,16 @@ class BrokenCheckError(BrokenTaskError):
 
 
 class Judge:
-    def __init__(self, reference: Reference, open_sandbox: OpenSandbox) -> None:
+    def __init__(self, reference: Reference, open_sandbox: OpenSandbox, consultant: Consultant | None = None) -> None:
+        self._consultant = consultant
         self._reference = reference
         self._open_sandbox = open_sandbox
 
     def judge(self, submission: Submission, *, fail_fast: bool = False) -> Verdict:
         milestone = submission.milestone
-        changed = changed_paths(submission.start, submission.workspace)
-        left_out = self._withheld(submission.workspace, milestone)
+        work = without(submission.workspace, [TOOL_STATE])
+        changed = changed_paths(without(submission.start, [TOOL_STATE]), work)
+        left_out = self._withheld(work, milestone)
         wanted = {name for check in milestone.checks for name in check.spec.checkpoints}
         earlier = {name: submission.checkpoints[name] for name in wanted}
         exhibit = Exhibit(
@@ -70,7 +73,7 @@ class Judge:
             {name: without(tree, escaping_links(tree)) for name, tree in earlier.items()},
         )
         examined = []
-        with Examiner(self._open_sandbox, exhibit) as examiner:
+        with Examiner(self._open_sandbox, exhibit, self._consultant) as examiner:
             for check in milestone.checks:
                 examined.append((check, examiner.examine(check)))
                 if fail_fast and not examined[-1][1].finding.passed:

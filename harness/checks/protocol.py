@@ -17,6 +17,7 @@ class Finding:
     feedback: str | None = None
     score: float | None = None
     figures: Mapping[str, float] = field(default_factory=dict)
+    judged_by: str | None = None  # the model, where this is a model's opinion
 
 
 def abnormal(how: str) -> Finding:
