@@ -65,6 +65,15 @@ class Bench:
         self._kit.allowance.take_step()
         self._kit.journal.log(events.StepTaken())
 
+    def step_for_round(self) -> None:
+        last = next(
+            line.event
+            for line in reversed(self._kit.journal.events)
+            if isinstance(line.event, events.RoundStarted | events.StepTaken)
+        )
+        if isinstance(last, events.RoundStarted):
+            self.step()
+
     def run(
         self, command: str, *, stdin: bytes = b"", env: Mapping[str, str] | None = None, seconds: float | None = None
     ) -> CommandResult:

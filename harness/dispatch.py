@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from multiprocessing.pool import ThreadPool
 from threading import Thread
 
-from milepost.harness.gateway.on_demand import GatewayOnDemand
+from milepost.harness.gateway.on_demand import LESSONS, GatewayOnDemand
 from milepost.harness.limits.ledger import spent_in, total
 from milepost.harness.limits.run_limits import Pause, RunLimits
 from milepost.harness.planning import Slot
@@ -31,14 +31,16 @@ def dispatch(ready: Prepared, plan: Plan, kept: Sequence[Record] | None, watcher
     spent, earlier = [], []
     for slot in ready.slots:
         log = in_force(read_events(settings.out / TRIALS / slot.id))
-        spent.append(spent_in(log))
-        earlier += [line.event for line in log if dollars(line.event, ready.rates) != 0]
+        spent.append(spent_in(log, with_lost=True))
+        earlier += [
+            line.event for line in log if dollars(line.event, ready.rates) != 0 or isinstance(line.event, LESSONS)
+        ]
     writer = RunWriter(settings.out, plan, kept)
     finished = {record.trial_id for record in kept or ()}
     watcher.on_start(plan, ready.rates, len(finished), earlier)
     store = Store(settings.out / OBJECTS, ready.stage.store)
     limits = RunLimits(settings.run_caps, total(spent))
-    with closing(GatewayOnDemand(ready.rates, store, settings.requests_per_minute, watcher.note)) as gateway:
+    with closing(GatewayOnDemand(ready.rates, store, settings.requests_per_minute, watcher.note, earlier)) as gateway:
         runner = TrialRunner(settings, ready.stage, store, ready.rates, limits, gateway, watcher)
         work: Future[None] = Future()
         slots = [slot for slot in ready.slots if slot.id not in finished]

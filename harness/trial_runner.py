@@ -109,7 +109,7 @@ class TrialRunner:
         journal.listeners.append(place.follow)
         limits = self.settings.limits_for(task)
         worked = fsum(event.seconds for event in events_of(log, e.AgentWorked))
-        allowance = Allowance(self.limits, self.settings.caps_for(task), spent_in(log), worked)
+        allowance = Allowance(self.limits, self.settings.caps_for(task), spent_in(log, with_lost=False), worked)
         reference = self.stage.references[task.id]
         supervisor = self._supervisor(task, log)
         agents_sandbox = partial(self._metered_sandbox, task, journal, kind.layer)

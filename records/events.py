@@ -69,6 +69,14 @@ class ModelCalled(_Event, frozen=True, kw_only=True, tag="model_called"):
     reply: str | None = None  # the object that holds its bytes, if it went to a program
 
 
+class BoundsWidened(_Event, frozen=True, kw_only=True, tag="bounds_widened"):
+    """A provider counted this many more tokens than were reserved, so later calls reserve them too."""
+
+    model: str
+    extra_prompt: Count
+    extra_output: Count
+
+
 class CallRefused(_Event, frozen=True, kw_only=True, tag="call_refused"):
     """The gateway did not pass a request on."""
 
@@ -201,6 +209,7 @@ Event = (
     | ModelRequested
     | ModelDeclined
     | ModelCalled
+    | BoundsWidened
     | CallRefused
     | ToolCalled
     | HostedToolUsed

@@ -21,7 +21,7 @@ class CommandAgent:
 
     def work(self, current: Round, bench: FullBench) -> Claim | None:
         if not self._env:  # with a model, its calls are the steps
-            bench.step()
+            bench.step_for_round()
         return launch(self._shell, current.briefing, self._env, current, bench)[1]
 
 

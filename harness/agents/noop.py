@@ -7,7 +7,7 @@ from milepost.records.record import AgentLabel, Claim
 
 class NoopAgent:
     def work(self, current: Round, bench: FullBench) -> Claim:
-        bench.step()
+        bench.step_for_round()
         return Claim(done=False)
 
 

@@ -62,6 +62,9 @@ class FullBench(Workbench, Protocol):
     def step(self) -> None:
         """Uses one step of the allowance, for work that calls no model."""
 
+    def step_for_round(self) -> None:
+        """Uses one for the whole round, however often it is interrupted."""
+
     def check(self) -> None:
         """Raises if the agent is out of time or otherwise stopped, or the run is pausing."""
 

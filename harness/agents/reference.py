@@ -10,7 +10,7 @@ class ReferenceAgent:
         self._solutions = {milestone.id: milestone.solution for milestone in assignment.task.milestones}
 
     def work(self, current: Round, bench: FullBench) -> Claim:
-        bench.step()
+        bench.step_for_round()
         bench.apply(self._solutions[current.milestone])
         return Claim(done=True)
 

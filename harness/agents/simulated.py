@@ -22,7 +22,7 @@ class SimulatedAgent:
         self._milestones = {milestone.id: milestone for milestone in assignment.task.milestones}
 
     def work(self, current: Round, bench: FullBench) -> Claim:
-        bench.step()
+        bench.step_for_round()
         milestone = self._milestones[current.milestone]
         # A draw of its own for each round, so that neither the order of trials nor --jobs changes it.
         where = (self._assignment.task.id, self._assignment.attempt, current.milestone, current.number)

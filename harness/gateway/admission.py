@@ -59,7 +59,7 @@ class Admission:
         if request.continues and not self._bounds[route].knows(request.continues):
             raise RefusedCallError(403, "an earlier response that is not one of this trial's")
         window = route.served.listed_window()
-        prompt = min(filter(None, (self._bounds[route].of(request), window)), default=None)
+        prompt = self._bounds[route].of(request) or window
         if prompt is None and self._allowance.limits_spend:
             raise RefusedCallError(403, "a prompt whose tokens can't be bounded, such as a PDF, under a spending limit")
         if self._allowance.limits_dollars and route.served.most(1, 1, request.terms, self._rates) is None:

@@ -19,7 +19,7 @@ _OVERFLOW = re.compile(
 _MALFORMED_CALL = re.compile(r"tool_use_failed|failed to parse tool call|error parsing tool call", re.IGNORECASE)
 _NO_IMAGES = "image input is not supported"  # which llama.cpp says with status 500
 _NO_CREDIT = re.compile(
-    r"insufficient_quota|credit balance|billing_error|billing_hard_limit|api usage limits|exceeded your current quota",
+    r"insufficient_quota|credit balance|billing_error|billing_hard_limit|api usage limits|key limit exceeded",
     re.IGNORECASE,
 )
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from milepost.harness.gateway.endpoint import Endpoint
 from milepost.harness.gateway.traffic import Changes, Pace, Traffic
 from milepost.harness.gateway.upstream import open_session
 from milepost.harness.workspaces.store import Store
+from milepost.records.events import Event
 from milepost.records.rates import Rates
 
 Result = TypeVar("Result")
@@ -22,13 +23,21 @@ Result = TypeVar("Result")
 class Gateway:
     """Only `run`, `cut_off_calls` and `close` are for other threads."""
 
-    def __init__(self, rates: Rates, store: Store, per_minute: float | None, note: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        rates: Rates,
+        store: Store,
+        per_minute: float | None,
+        note: Callable[[str], None],
+        earlier: Sequence[Event] = (),
+    ) -> None:
         self.rates = rates
         self.store = store
         self.note = note
         self.changes = Changes()
         self.calls: set[asyncio.Task[Any]] = set()
         self._per_minute = per_minute
+        self._earlier = earlier
         self._paces: dict[Endpoint, Pace] = {}
         self._traffic: dict[tuple[Endpoint, str], Traffic] = {}
         self._closed = False
@@ -49,7 +58,9 @@ class Gateway:
     def traffic(self, route: Route) -> Traffic:
         endpoint = route.endpoint
         pace = self._paces.setdefault(endpoint, Pace(endpoint.requests_per_minute or self._per_minute))
-        return self._traffic.setdefault((endpoint, route.model), Traffic(pace))
+        if (endpoint, route.model) not in self._traffic:
+            self._traffic[endpoint, route.model] = Traffic(pace).recalling(route.name, self._earlier)
+        return self._traffic[endpoint, route.model]
 
     def cut_off_calls(self) -> None:
         """Each is booked at its reservation."""

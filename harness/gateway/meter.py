@@ -20,7 +20,7 @@ from milepost.harness.gateway.upstream import Incoming, Outgoing, send
 from milepost.harness.journal import Journal
 from milepost.harness.limits.allowance import Allowance, Reservation
 from milepost.harness.limits.clock import Activity
-from milepost.records.events import CallRefused, ModelCalled
+from milepost.records.events import BoundsWidened, CallRefused, ModelCalled
 from milepost.records.history import events_of
 from milepost.records.record import Stop
 
@@ -105,8 +105,13 @@ class Meter:
         return incoming
 
     async def _wait_for_room(self, call: Call, admitted: Admitted, traffic: Traffic) -> Reservation:
+        has_waited = False
         while True:
             if call.abandoned:
+                if has_waited:
+                    self.providers_fault = (
+                        "the agent's program gave up on a call that was waiting its turn. Raise its time-out."
+                    )
                 raise CallerGoneError
             wait = max(traffic.quiet_until, traffic.pace.next_at) - time.monotonic()
             # A model's first answer shows whether the bounds hold for it, so until then calls go one at a time.
@@ -118,6 +123,7 @@ class Meter:
                 return reservation
             with self._allowance.clock.waiting():
                 await self.gateway.changes.wait(min(wait, _GLANCE_SECONDS) if wait > 0 else _GLANCE_SECONDS)
+            has_waited = True
 
     async def _try(self, call: Call, admitted: Admitted, traffic: Traffic, reservation: Reservation) -> Incoming:
         route, cap = admitted.route, reservation.max_output or None
@@ -144,7 +150,7 @@ class Meter:
             self._allowance.settle(reservation, self._books.close(entry, incoming, used=used, keep=bool(call.pass_on)))
             self.gateway.changes.announce()
         if incoming.reply and self._admission.learn(admitted, cap, incoming.reply, traffic):
-            self._warn_of_overrun(route)
+            self._note_overrun(route, traffic)
         if not incoming.failure:
             traffic.has_answered, traffic.given_up = True, 0
         if cut_by:
@@ -162,6 +168,12 @@ class Meter:
             raise self._allowance.pause_run(problem)
         if failure.is_the_requests_fault:
             complaint = self._turn_down(failure.status or 400, failure.body, problem)
+            self.providers_fault = None
+            if failure.status in (403, 404):  # about this request, unless the key or the model has just gone
+                self.providers_fault = problem
+                if traffic.given_up + 1 >= BREAKER_CALLS:
+                    raise self._give_up(problem, traffic)
+                traffic.given_up += 1
             self.has_answered |= is_malformed_call(failure.body)
             if incoming.passed_on:
                 return None
@@ -183,7 +195,7 @@ class Meter:
     def _give_up(self, problem: str, traffic: Traffic) -> Exception:
         traffic.given_up += 1
         if traffic.given_up >= BREAKER_CALLS:
-            return self._allowance.pause_run(f"{BREAKER_CALLS} calls in a row ran out of retries. {problem}")
+            return self._allowance.pause_run(f"{BREAKER_CALLS} calls in a row failed. {problem}")
         return self._allowance.halt(ProviderError(problem))
 
     async def _wait(self, call: Call, seconds: float) -> None:
@@ -213,7 +225,10 @@ class Meter:
             self._allowance.halt(AgentStoppedError(Stop.LOOP, why))
         return ModelError(status, body, detail)
 
-    def _warn_of_overrun(self, route: Route) -> None:
+    def _note_overrun(self, route: Route, traffic: Traffic) -> None:
+        self._journal.log(
+            BoundsWidened(model=route.name, extra_prompt=traffic.extra_prompt, extra_output=traffic.extra_output)
+        )
         if self._allowance.limits_spend:
             self.gateway.note(
                 f"Warning: {route.name} counted more tokens than its request or its cap allowed for. "

@@ -1,19 +1,29 @@
 """Loads the gateway when an agent first needs it, so that a run with no model starts sooner."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from milepost.harness.workspaces.store import Store
+from milepost.records.events import BoundsWidened, Event, ModelCalled
 from milepost.records.rates import Rates
 
 if TYPE_CHECKING:
     from milepost.harness.gateway.gateway import Gateway
 
+LESSONS = (ModelCalled, BoundsWidened)  # what the gateway needs of `earlier` sittings
+
 
 class GatewayOnDemand:
-    def __init__(self, rates: Rates, store: Store, per_minute: float | None, note: Callable[[str], None]) -> None:
-        self._arguments = rates, store, per_minute, note
+    def __init__(
+        self,
+        rates: Rates,
+        store: Store,
+        per_minute: float | None,
+        note: Callable[[str], None],
+        earlier: Sequence[Event],
+    ) -> None:
+        self._arguments = rates, store, per_minute, note, earlier
         self._lock = threading.Lock()
         self._gateway: Gateway | None = None
 

@@ -2,8 +2,12 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Self
+
+from milepost.records.events import BoundsWidened, Event, ModelCalled
 
 BREAKER_CALLS = 3
 
@@ -30,6 +34,15 @@ class Traffic:
     # The most by which its counts have passed our bounds, as with a server that adds a long prompt of its own.
     extra_prompt: int = 0
     extra_output: int = 0
+
+    def recalling(self, model: str, earlier: Iterable[Event]) -> Self:
+        for event in earlier:
+            if isinstance(event, ModelCalled) and event.model == model and event.tokens:
+                self.longest_reply = max(self.longest_reply, event.tokens.output)
+            elif isinstance(event, BoundsWidened) and event.model == model:
+                self.extra_prompt = max(self.extra_prompt, event.extra_prompt)
+                self.extra_output = max(self.extra_output, event.extra_output)
+        return self
 
 
 @dataclass

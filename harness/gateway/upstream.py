@@ -22,6 +22,8 @@ MAX_REPLY_BYTES = 128 * 1024**2
 ANTHROPIC_VERSION = "2023-06-01"
 _CLOSING_SECONDS = 1
 _END_OF_EVENT = re.compile(rb"\r?\n\r?\n")
+# Their text has the proxy's address, password and all.
+_PROXY_ERRORS = (aiohttp.ClientHttpProxyError, aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError)
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "response.failed")
 
 
@@ -79,7 +81,7 @@ async def send(
             else:
                 incoming.chunks.append(_keyless(b"".join([chunk async for chunk in _chunks(response)]), endpoint))
                 incoming.reply = call.api.read_reply(decode(incoming.chunks[0]))
-    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError) as error:
+    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, *_PROXY_ERRORS) as error:
         incoming.failure = Failure(endpoint.redact(_cause(error)), arrived=False)
     except TimeoutError:
         incoming.failure = Failure(f"no reply in {call.timeout:g} seconds")
@@ -138,7 +140,8 @@ def _request(
 def _proxy(url: str) -> str | None:
     """aiohttp's `trust_env` would look this up for every call, and take credentials from ~/.netrc too."""
     parts = urlsplit(url)
-    return None if proxy_bypass(parts.netloc) else getproxies().get(parts.scheme)
+    proxy = None if proxy_bypass(parts.netloc) else getproxies().get(parts.scheme)
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
 async def _read_stream(
@@ -158,7 +161,8 @@ async def _read_stream(
             events += [event] if event else []
             ending = ending or data == b"[DONE]" or event.get("type") in _LAST_EVENTS
             ending = ending or bool(event and call.api.failure_in(event))
-            deadline.reschedule(asyncio.get_running_loop().time() + (_CLOSING_SECONDS if ending else call.timeout))
+            if ending or (event and event.get("type") not in ("ping", "keepalive")):
+                deadline.reschedule(asyncio.get_running_loop().time() + (_CLOSING_SECONDS if ending else call.timeout))
             if not (event and call.api.was_added(call.asked, event)):
                 incoming.chunks.append(_keyless(raw, call.endpoint))
             # Until something has gone to the agent, the call can still be tried again.
@@ -194,10 +198,10 @@ async def _chunks(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
 
 def _keyless(data: bytes, endpoint: Endpoint) -> bytes:
     """A short key is a placeholder, and could be any word of the reply."""
-    return data.replace(endpoint.key.encode(), b"[key]") if len(endpoint.key) >= 16 else data
+    return data.replace(endpoint.key.encode(), b"[key]") if len(endpoint.key) >= 12 else data
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, aiohttp.ClientHttpProxyError):  # its text has the proxy's address, password and all
-        return f"the proxy answered {error.status}"
+    if isinstance(error, _PROXY_ERRORS):
+        return f"the proxy could not be used: {getattr(error, 'status', 'its address is not valid')}"
     return str(error) or type(error).__name__

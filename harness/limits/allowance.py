@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from milepost.harness.errors import AgentStoppedError, HarnessError, RunPausedError
+from milepost.harness.errors import AgentStoppedError, HarnessError, ProviderError, RunPausedError
 from milepost.harness.limits.clock import Clock
 from milepost.harness.limits.ledger import Ledger, Spend, total
 from milepost.harness.limits.run_limits import RunLimits
@@ -109,7 +109,8 @@ class Allowance:
                     return None
                 cap = _longest_reply(ledger, quote, least, chosen.max_output)
                 if cap is None:
-                    raise self.reach(ledger, ledger.passed_by(quote.at(min(least, chosen.max_output))) or stop)
+                    smallest = quote.at(min(least, chosen.max_output))
+                    raise self.reach(ledger, ledger.passed_by(smallest) or stop, smallest)
                 chosen = Reservation(quote.at(cap), cap, (ledger, ledger.passed_by(quote.at(cap + 1)) or stop))
             for ledger in self._ledgers:
                 ledger.held.add(chosen.most)
@@ -121,11 +122,16 @@ class Allowance:
                 ledger.held.discard(reservation.most)
             self._book(spent)
 
-    def reach(self, ledger: Ledger, limit: Stop) -> Exception:
+    def reach(self, ledger: Ledger, limit: Stop, wanted: Spend | None = None) -> Exception:
         if ledger is self.run.ledger:
-            self.run.reach(limit)
+            self.run.reach(limit, wanted)
             return self._paused()
-        return self.halt(AgentStoppedError(limit, f"the agent reached {ledger.describe(limit)}"))
+        reached = f"the agent reached {ledger.describe(limit, wanted)}"
+        if limit is not Stop.STEPS and ledger.spent.lost:  # it might not have, had the provider not failed
+            return self.halt(ProviderError(reached))
+        if limit is not Stop.STEPS and not ledger.spent.tokens:  # that would say nothing of the agent
+            return self.halt(HarnessError(f"before its first call, {reached}. Start a run with a higher limit."))
+        return self.halt(AgentStoppedError(limit, reached))
 
     def _paused(self) -> Exception:
         return self.halt(RunPausedError(self.run.pause and self.run.pause.reason))

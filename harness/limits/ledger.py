@@ -16,27 +16,30 @@ class Spend:
     usd: float = 0
     tokens: int = 0
     steps: int = 0
+    lost: int = 0  # calls that count at their reservation, since their replies were lost
 
 
 def total(amounts: Iterable[Spend]) -> Spend:
     listed = list(amounts)
-    return Spend(fsum(one.usd for one in listed), sum(one.tokens for one in listed), sum(one.steps for one in listed))
+    counts = (sum(getattr(one, name) for one in listed) for name in ("tokens", "steps", "lost"))
+    return Spend(fsum(one.usd for one in listed), *counts)
 
 
 def charge(request: e.ModelRequested, answer: e.ModelCalled | None) -> Spend:
     """A call whose bill is not known counts as all that was reserved for it."""
     usd = answer.usd if answer and answer.usd is not None else request.most_usd
     tokens = answer.tokens.total if answer and answer.tokens else request.most_tokens
-    return Spend(usd or 0, tokens or 0)
+    return Spend(usd or 0, tokens or 0, lost=int(not (answer and (answer.tokens or answer.used))))
 
 
-def spent_in(log: Sequence[LoggedEvent]) -> Spend:
+def spent_in(log: Sequence[LoggedEvent], *, with_lost: bool) -> Spend:
     answers = {call.request: call for call in events_of(log, e.ModelCalled)}
     declined = {call.request for call in events_of(log, e.ModelDeclined)}
-    calls = [
-        charge(one, answers.get(one.request)) for one in events_of(log, e.ModelRequested) if one.request not in declined
-    ]
-    return total([*calls, Spend(steps=len(events_of(log, e.StepTaken)))])
+    sent = (request for request in events_of(log, e.ModelRequested) if request.request not in declined)
+    calls = (charge(request, answers.get(request.request)) for request in sent)
+    return total(
+        [*(call for call in calls if with_lost or not call.lost), Spend(steps=len(events_of(log, e.StepTaken)))]
+    )
 
 
 class Ledger:
@@ -57,15 +60,18 @@ class Ledger:
         )
         return next((stop for stop, used, cap in limits if cap is not None and used > cap), None)
 
-    def describe(self, stop: Stop) -> str:
+    def describe(self, stop: Stop, wanted: Spend | None = None) -> str:
+        """`wanted` is what the next call would have to reserve."""
         match stop:
             case Stop.COST:
-                return (
-                    f"its limit of ${self.caps.usd:g}: ${self.spent.usd:.4f} is spent, and the next call could pass it"
-                )
+                standing = f"its limit of ${self.caps.usd:g}: ${self.spent.usd:.4f} is spent"
+                more = f"the next call could cost ${wanted.usd:.4f}" if wanted else None
             case Stop.TOKENS:
-                used = f"{self.spent.tokens:,} are used"
-                return f"its limit of {self.caps.tokens:,} tokens: {used}, and the next call could pass it"
+                standing = f"its limit of {self.caps.tokens:,} tokens: {self.spent.tokens:,} are used"
+                more = f"the next call could use {wanted.tokens:,}" if wanted else None
             case Stop.STEPS:
                 return f"its limit of {self.caps.steps} steps"
-        return f"its limit of {self.caps.seconds:g} seconds"
+            case _:
+                return f"its limit of {self.caps.seconds:g} seconds"
+        lost = " or reserved for replies that were lost" * bool(self.spent.lost)
+        return f"{standing}{lost}, and {more or 'a reply did not fit in the rest'}"

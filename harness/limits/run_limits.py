@@ -26,8 +26,8 @@ class RunLimits:
         """The first reason stands."""
         self.pause = self.pause or Pause(reason, limit)
 
-    def reach(self, limit: Stop) -> None:
-        self.stop(f"the run reached {self.ledger.describe(limit)}", limit)
+    def reach(self, limit: Stop, wanted: Spend | None = None) -> None:
+        self.stop(f"the run reached {self.ledger.describe(limit, wanted)}", limit)
 
     def is_pausing(self) -> bool:
         allowed = self.ledger.caps.seconds

@@ -120,3 +120,20 @@ def test_an_interrupt_keeps_the_work_of_a_round_whose_model_never_answers(milepo
         assert (first.returncode, read_run(out).records) == (3, ())
         assert milepost("resume", out, env=provider.env).returncode == 0
     assert (Finished(None, out).record.outcome, len(provider.requests)) == (Outcome.ACCEPTED, 3)
+
+
+def test_a_round_that_is_interrupted_uses_one_step(trial, milepost, tmp_path):
+    task = make_task(tmp_path / "task", [file_milestone("a"), file_milestone("b")], limits={"steps": 2})
+    agent = "command:test -f a || { touch a; sleep 600; }; touch $MILEPOST_MILESTONE"
+    run = trial(task, agent, "--max-seconds", 3, status=3)
+    assert milepost("resume", run.out, "--max-seconds", 600).returncode == 0
+    assert (run.record.outcome, run.record.steps) == (Outcome.ACCEPTED, 2)
+
+
+def test_what_a_run_learned_of_a_server_still_holds_its_limit_after_a_resume(trial, milepost, tmp_path):
+    (tmp_path / "rates.toml").write_text(RATES)
+    usage = {"prompt_tokens": 14_000, "completion_tokens": 100}
+    with Provider(respond=lambda body: solve(body, usage=usage)) as provider:
+        run = trial(SPLIT_BILL, LLM, "--rates", tmp_path / "rates.toml", "--max-cost", 0.16, env=provider.env, status=3)
+        assert milepost("resume", run.out, env=provider.env).returncode == 3
+    assert 0.1 < provider.billed.usd <= 0.16

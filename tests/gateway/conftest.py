@@ -82,7 +82,7 @@ class Run:
         self.limits = RunLimits(caps, Spend())
         self.gateway = Gateway(rates, Store(folder / "objects"), per_minute, self.notes.append)
         cleanup.callback(self.gateway.close)
-        self.http = cleanup.enter_context(httpx2.Client(timeout=60, verify=False))
+        self.http = cleanup.enter_context(httpx2.Client(timeout=60, verify=False, trust_env=False))
 
     def trial(self, caps=NO_CAPS, results=NO_PATTERNS, **settings):
         self.trials.append(Trial(self, caps, GatewaySettings(**settings), results))

@@ -12,6 +12,7 @@ from milepost.harness.gateway.failures import Failure
 from milepost.records import events as e
 from milepost.records.plan import Caps
 from milepost.records.record import Stop
+from support.model_requests import request_for
 from support.provider import Fail, Fault, Provider, Say, call
 
 DONE = Say("Done.")
@@ -81,6 +82,7 @@ def test_a_provider_that_keeps_failing_is_an_error_and_then_pauses_the_run(open_
     [
         (Fail(429, "insufficient_quota"), "add credit"),
         (Fail(400, "Your credit balance is too low"), "add credit"),
+        (Fail(403, "Key limit exceeded"), "add credit"),
         (Fail(404, "no such model"), "Check the model's name"),
         (Fail(307, headers={"Location": "/v1/elsewhere"}), "OPENAI_BASE_URL"),
     ],
@@ -176,3 +178,46 @@ def test_an_agent_that_only_gets_refused_is_stopped(open_run):
             trial.post(model="another")
     with pytest.raises(AgentStoppedError, match="turned down"):
         trial.allowance.check()
+
+
+@pytest.mark.usefixtures("_no_backoff")
+def test_a_lost_reply_that_uses_up_a_trials_limit_is_no_verdict_on_the_agent(open_run):
+    with Provider(Fault.HANG_UP, strict=False) as provider:
+        trial = open_run(provider).trial(Caps(usd=0.1))
+        trial.post(cap=30_000)
+    with pytest.raises(ProviderError, match="reserved for replies that were lost"):
+        trial.allowance.check()
+
+
+def test_a_model_that_goes_missing_in_the_middle_of_a_run_is_not_the_agents_fault(open_run):
+    with Provider(DONE, respond=lambda body: Fail(404), strict=False) as provider:
+        trial = open_run(provider).trial()
+        assert [trial.post().status_code for _ in range(4)] == [200, 404, 404, 402]
+    assert trial.meter.providers_fault
+    assert trial.run.limits.pause
+
+
+def test_a_fault_that_a_retry_got_past_is_not_blamed_for_what_follows(open_run):
+    with Provider(Fail(500), Fail(400, "prompt is too long"), strict=False) as provider:
+        trial = open_run(provider).trial()
+        assert (trial.post().status_code, trial.meter.providers_fault) == (400, None)
+
+
+def test_a_program_that_gives_up_waiting_its_turn_is_not_at_fault(open_run):
+    with Provider(DONE, strict=False) as provider:
+        trial = open_run(provider, per_minute=0.1).trial()
+        trial.post()
+        with pytest.raises(httpx2.ReadTimeout):
+            trial.run.http.post(f"{trial.url}/v1/chat/completions", json=request_for("chat", "Go."), timeout=0.5)
+        trial.settle()
+    assert "waiting its turn" in trial.meter.providers_fault
+
+
+@pytest.mark.parametrize("address", ["me:hunter2@{host}", "socks9://me:hunter2@{host}", "http://me:hunter2@[{host}"])
+def test_a_proxys_password_is_never_quoted(open_run, address):
+    with Provider() as proxy:
+        pass
+    with Provider() as provider:
+        trial = open_run(provider, HTTP_PROXY=address.format(host=proxy.url.removeprefix("http://"))).trial(retries=0)
+        trial.post()
+    assert (trial.cost.model, "hunter2" in str(trial.journal.events), provider.requests) == (0, False, [])

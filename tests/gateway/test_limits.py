@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from milepost.harness.errors import AgentStoppedError, RunPausedError
+from milepost.harness.errors import AgentStoppedError, HarnessError, RunPausedError
 from milepost.records import events as e
 from milepost.records.plan import Caps
 from milepost.records.record import Stop
@@ -133,3 +133,11 @@ def test_under_a_dollar_limit_a_call_with_no_price_or_no_bound_is_refused(open_r
         assert "no price" in trial.post(service_tier="priority").text
         assert "can't be bounded" in trial.post("messages", [pdf]).text
     assert not provider.requests
+
+
+def test_a_limit_with_no_room_for_the_first_call_is_an_error_that_names_the_amount(open_run):
+    with Provider() as provider:
+        trial = open_run(provider).trial(Caps(tokens=60_000))
+        trial.post(text="word " * 16_000)
+    with pytest.raises(HarnessError, match=r"before its first call.*could use 8\d,\d{3}"):
+        trial.allowance.check()
