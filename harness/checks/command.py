@@ -1,18 +1,17 @@
 """A shell command whose exit status is the verdict."""
 
 import re
-from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
 
-from milepost.harness.checks.protocol import Finding, abnormal
+from milepost.harness.checks.hearing import Hearing, ended_with
+from milepost.harness.checks.protocol import CheckKind, Finding, abnormal
 from milepost.harness.sandboxes.inside.command import MAX_REPORT_BYTES
 from milepost.harness.sandboxes.result import CommandResult
 from milepost.harness.tasks.spec import CheckSpec
 
 MAX_FEEDBACK = 4000
-MEANINGS = {126: " (a program could not be run)", 127: " (a program is missing)", 137: " (killed, or out of memory)"}
 
 # A check that trips up often exits 1, like one that says no. These lines give it away.
 STUMBLES = {
@@ -30,21 +29,24 @@ class Report(msgspec.Struct, forbid_unknown_fields=True):
     figures: Annotated[dict[Annotated[str, msgspec.Meta(max_length=100)], float], msgspec.Meta(max_length=100)] = {}
 
 
-class CommandCheck:
-    keys: tuple[str, ...] = ("run",)
+class CommandCheck(CheckKind):
+    layer, concern = "end-to-end", "function"
+    required = ("run",)
 
-    def argv(self, spec: CheckSpec) -> Sequence[str]:
-        return ["sh", "-c", spec.run]
+    def examine(self, spec: CheckSpec, hearing: Hearing) -> Finding:
+        hearing.lay_out()
+        return read_result(hearing.run(["sh", "-c", spec.run], result=True))
 
-    def read(self, spec: CheckSpec, result: CommandResult) -> Finding:
-        if result.status not in (0, 1):
-            return abnormal(f"ended with status {result.status}{MEANINGS.get(result.status, '')}")
-        if len(result.report) > MAX_REPORT_BYTES:
-            return abnormal("wrote a result of more than 1 MB")
-        try:
-            report = msgspec.json.decode(result.report.strip() or b"{}", type=Report)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            return abnormal(f"wrote a result that is not JSON with a score from 0 to 1 ({str(error)[:200]})")
-        feedback = report.feedback[:MAX_FEEDBACK] if report.feedback else None
-        stumble = next((how for sign, how in STUMBLES.items() if result.status and sign.search(result.output)), None)
-        return Finding(result.status == 0, stumble, feedback, report.score, report.figures)
+
+def read_result(result: CommandResult) -> Finding:
+    if result.status not in (0, 1):
+        raise ended_with(result.status)
+    if len(result.report) > MAX_REPORT_BYTES:
+        return abnormal("wrote a result of more than 1 MB")
+    try:
+        report = msgspec.json.decode(result.report.strip() or b"{}", type=Report)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        return abnormal(f"wrote a result that is not JSON with a score from 0 to 1 ({str(error)[:200]})")
+    feedback = report.feedback[:MAX_FEEDBACK] if report.feedback else None
+    stumble = next((how for sign, how in STUMBLES.items() if result.status and sign.search(result.output)), None)
+    return Finding(result.status == 0, stumble, feedback, report.score, report.figures)

@@ -1,28 +1,21 @@
 """Runs checks on a frozen workspace, in a sandbox that no agent has touched."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from typing import Self
 
 from milepost.harness.checks import CHECK_KINDS
 from milepost.harness.checks.consultant import Consultant
-from milepost.harness.checks.protocol import Finding, abnormal
+from milepost.harness.checks.exhibit import Exhibit
+from milepost.harness.checks.files import UnreadableError
+from milepost.harness.checks.hearing import AbnormalError, Hearing
+from milepost.harness.checks.protocol import Finding, abnormal, listed
 from milepost.harness.sandboxes.protocol import SandboxLostError
-from milepost.harness.sandboxes.sandbox import Command, RefusedError, Sandbox
+from milepost.harness.sandboxes.sandbox import RefusedError, Sandbox
 from milepost.harness.tasks.task import Check
-from milepost.harness.workspaces.tree import TOOL_STATE, Tree, without
 
 OpenSandbox = Callable[[], AbstractContextManager[Sandbox]]
-
-
-@dataclass(frozen=True)
-class Exhibit:
-    """What the checks are given."""
-
-    milestone: str
-    workspace: Tree
-    checkpoints: Mapping[str, Tree]
 
 
 @dataclass(frozen=True)
@@ -47,6 +40,9 @@ class Examiner:
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+    def can_examine(self, check: Check) -> bool:
+        return self._consultant is not None or not CHECK_KINDS[check.spec.kind].model_judged
 
     def examine(self, check: Check) -> Examination:
         """A sandbox lost once may be bad luck. Lost twice, the check or the work did it.
@@ -78,23 +74,11 @@ class Examiner:
         self._sandbox = None
 
     def _run(self, sandbox: Sandbox, check: Check) -> Examination:
-        env = {
-            "MILEPOST_CHECKS": f"{sandbox.scratch}/checks",
-            "MILEPOST_CHECKPOINTS": f"{sandbox.scratch}/checkpoints",
-            "MILEPOST_MILESTONE": self._exhibit.milestone,
-            "MILEPOST_TOOL_STATE": f"{sandbox.scratch}/tool-state",
-        }
-        sandbox.lay(without(self._exhibit.workspace, [TOOL_STATE]))
-        sandbox.lay(_tool_state(self._exhibit.workspace), env["MILEPOST_TOOL_STATE"])
-        sandbox.lay(check.files, env["MILEPOST_CHECKS"])
-        for name in check.spec.checkpoints:
-            sandbox.lay(without(self._exhibit.checkpoints[name], [TOOL_STATE]), f"{env['MILEPOST_CHECKPOINTS']}/{name}")
-        kind = CHECK_KINDS[check.spec.kind]
-        result = sandbox.run(Command(kind.argv(check.spec), check.spec.seconds, env=env, report=True))
-        late = abnormal(f"timed out after {check.spec.seconds:g} seconds")
-        return Examination(late if result.timed_out else kind.read(check.spec, result), result.output, result.seconds)
-
-
-def _tool_state(tree: Tree) -> Tree:
-    folder = f"{TOOL_STATE}/"
-    return {path.removeprefix(folder): entry for path, entry in tree.items() if path.startswith(folder)}
+        hearing = Hearing(check, self._exhibit, sandbox, self._consultant)
+        try:
+            finding = CHECK_KINDS[check.spec.kind].examine(check.spec, hearing)
+        except AbnormalError as error:
+            finding = abnormal(str(error))
+        except UnreadableError as error:
+            finding = Finding(passed=False, feedback=listed("It could not read the work", [str(error)]))
+        return Examination(finding, hearing.output, hearing.seconds)

@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from milepost.harness.checks import CHECK_KINDS
 from milepost.harness.checks.consultant import Consultant
-from milepost.harness.checks.examiner import Examination, Examiner, Exhibit, OpenSandbox
+from milepost.harness.checks.examiner import Examination, Examiner, OpenSandbox
+from milepost.harness.checks.exhibit import Exhibit
+from milepost.harness.checks.rubric import NoOpinionError
 from milepost.harness.errors import BrokenTaskError
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.task import Check, Milestone
@@ -65,31 +68,31 @@ class Judge:
         work = without(submission.workspace, [TOOL_STATE])
         changed = changed_paths(without(submission.start, [TOOL_STATE]), work)
         left_out = self._withheld(work, milestone)
-        wanted = {name for check in milestone.checks for name in check.spec.checkpoints}
-        earlier = {name: submission.checkpoints[name] for name in wanted}
-        exhibit = Exhibit(
-            milestone.id,
-            without(submission.workspace, left_out),
-            {name: without(tree, escaping_links(tree)) for name, tree in earlier.items()},
-        )
-        examined = []
+        allowed = milestone.allowed_paths
+        out_of_scope = [path for path in changed if allowed is not None and not covered(path, allowed)]
+        exhibit = Exhibit(self._reference.task, milestone, submission.workspace, submission.checkpoints, left_out)
+        examined: list[tuple[Check, Examination]] = []
         with Examiner(self._open_sandbox, exhibit, self._consultant) as examiner:
-            for check in milestone.checks:
-                examined.append((check, examiner.examine(check)))
-                if fail_fast and not examined[-1][1].finding.passed:
+            for check in sorted(filter(examiner.can_examine, milestone.checks), key=_is_model_judged):
+                try:
+                    examined.append((check, examiner.examine(check)))
+                except NoOpinionError:
+                    # Work that is rejected anyway must not become missing data by confusing the judge model.
+                    if Verdict(examined, out_of_scope).passed:
+                        raise
+                if fail_fast and not Verdict(examined).passed:
                     break
         self.vouch_for(milestone, [check for check, examination in examined if examination.finding.abnormal])
-        allowed = milestone.allowed_paths
         return Verdict(
             examined,
-            out_of_scope=[path for path in changed if allowed is not None and not covered(path, allowed)],
+            out_of_scope,
             runner_hooks=[path for path in changed if path in submission.workspace and _is_hook(path)],
             left_out=left_out,
         )
 
     def vouch_for(self, milestone: Milestone, checks: list[Check]) -> None:
-        """Raises unless the reference passes these checks."""
-        if checks:
+        """Raises unless the reference passes these checks. No model is asked: its opinion can't show a task broken."""
+        if checks := [check for check in checks if not _is_model_judged(check)]:
             for check, examination in zip(checks, self._reference.examine(milestone, checks), strict=True):
                 if not examination.finding.passed:
                     raise BrokenCheckError(check, examination)
@@ -100,6 +103,10 @@ class Judge:
             name for name in RUNNER_HOOKS if name in workspace and name not in self._reference.workspace(milestone)
         ]
         return sorted({*skipped, *hooks, *escaping_links(workspace)})
+
+
+def _is_model_judged(check: Check) -> bool:
+    return CHECK_KINDS[check.spec.kind].model_judged
 
 
 def _is_hook(path: str) -> bool:

@@ -1,11 +1,18 @@
 """What a kind of check has to provide."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from milepost.harness.sandboxes.result import CommandResult
+from milepost.harness.checks.hearing import Hearing
 from milepost.harness.tasks.spec import CheckSpec
+from milepost.records.secrets import mask
+from milepost.records.text import printable
+
+MAX_LISTED = 20
+MAX_ITEM = 200
+
+Misuses = Iterator[tuple[str, str]]  # a key of `task.toml`, and its problem with the remedy
 
 
 @dataclass(frozen=True)
@@ -24,10 +31,32 @@ def abnormal(how: str) -> Finding:
     return Finding(passed=False, abnormal=how)
 
 
+def listed(lead: str, items: Sequence[str]) -> str:
+    """A sentence of feedback, or nothing if there are no items. They may hold the agent's own text."""
+    shown = "; ".join(printable(mask(item[: 10 * MAX_ITEM]))[:MAX_ITEM] for item in items[:MAX_LISTED])
+    more = f"; and {len(items) - MAX_LISTED} more" if len(items) > MAX_LISTED else ""
+    return f"{lead}: {shown}{more}." if items else ""
+
+
+def told(*sentences: str) -> str | None:
+    return " ".join(filter(None, sentences)) or None
+
+
 class CheckKind(Protocol):
-    keys: tuple[str, ...]  # of `task.toml`, that only this kind has; the first is required
+    layer: str  # this and `concern` are defaults
+    concern: str
+    required: tuple[str, ...] = ()  # keys of `task.toml`, beyond those that every check has
+    optional: tuple[str, ...] = ()
+    model_judged: bool = False
 
-    def argv(self, spec: CheckSpec) -> Sequence[str]: ...
+    def misuses(self, spec: CheckSpec) -> Misuses:
+        """What is wrong with the keys, beyond one that is missing or another kind's."""
+        return iter(())
 
-    def read(self, spec: CheckSpec, result: CommandResult) -> Finding:
-        """Called only if the command ended in time."""
+    def examine(self, spec: CheckSpec, hearing: Hearing) -> Finding:
+        """May raise `AbnormalError` or `UnreadableError`, each of which is a fail."""
+
+
+def unless_a_fraction(spec: CheckSpec) -> Misuses:
+    if spec.at_least is not None and not 0 < spec.at_least <= 1:
+        yield "at_least", f"{spec.at_least:g} is not above 0 and at most 1. For 80%, write 0.8."

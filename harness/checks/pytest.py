@@ -1,12 +1,11 @@
 """Test files, judged by the runner's summary and never by console text or exit status."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
-from milepost.harness.checks.protocol import Finding, abnormal
-from milepost.harness.sandboxes.result import CommandResult
+from milepost.harness.checks.hearing import Hearing
+from milepost.harness.checks.protocol import CheckKind, Finding, abnormal
 from milepost.harness.tasks.spec import CheckSpec
 
 RUNNER = Path(__file__).with_name("pytest_runner.py")
@@ -23,13 +22,14 @@ class Summary(msgspec.Struct):
     problems: list[str]
 
 
-class PytestCheck:
-    keys: tuple[str, ...] = ("files", "tests")
+class PytestCheck(CheckKind):
+    layer, concern = "unit", "function"
+    required = ("files",)
+    optional = ("tests",)
 
-    def argv(self, spec: CheckSpec) -> Sequence[str]:
-        return ["python3", "-I", "-c", RUNNER.read_text(), *spec.files]
-
-    def read(self, spec: CheckSpec, result: CommandResult) -> Finding:
+    def examine(self, spec: CheckSpec, hearing: Hearing) -> Finding:
+        hearing.lay_out()
+        result = hearing.run(["python3", "-I", "-c", RUNNER.read_text(), *spec.files], result=True)
         try:
             summary = msgspec.json.decode(result.report, type=Summary)
         except (msgspec.DecodeError, UnicodeDecodeError):

@@ -54,6 +54,11 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def store(self) -> Store:
+        """Has the content of every tree that can be laid here."""
+        return self._store
+
     def close(self) -> None:
         self._box.destroy()
 

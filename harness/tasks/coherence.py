@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from milepost.harness.checks import CHECK_KINDS
 from milepost.harness.settings_files import Place, field_error
 from milepost.harness.tasks.spec import CheckSpec, MilestoneSpec, TaskSpec
@@ -9,7 +11,10 @@ from milepost.records.errors import suggest
 
 
 def order_of_play(path: Path, spec: TaskSpec) -> list[MilestoneSpec]:
-    """The milestones in the file's order, as far as their dependencies allow. It raises if the task is incoherent."""
+    """The milestones in the file's order, as far as their dependencies allow, with their checks' defaults filled in.
+
+    It raises if the task is incoherent.
+    """
     _check_names(path, spec)
     _check_environment(path, spec)
     waiting = dict(enumerate(spec.milestones))
@@ -27,10 +32,18 @@ def order_of_play(path: Path, spec: TaskSpec) -> list[MilestoneSpec]:
                 raise field_error(path, ["milestones", index, "retires"], problem)
         for number, check in enumerate(milestone.checks):
             _check_check(path, ["milestones", index, "checks", number], check, list(played))
+        if all(CHECK_KINDS[check.kind].model_judged for check in milestone.checks):
+            problem = "a milestone may not rest on a rubric alone. Add a check of another kind, such as structure."
+            raise field_error(path, ["milestones", index, "checks"], problem)
         in_force -= set(milestone.retires)
         in_force |= {f"{milestone.id}/{check.name}" for check in milestone.checks}
-        played[milestone.id] = milestone
+        played[milestone.id] = replace(milestone, checks=tuple(map(_with_defaults, milestone.checks)))
     return list(played.values())
+
+
+def _with_defaults(check: CheckSpec) -> CheckSpec:
+    kind = CHECK_KINDS[check.kind]
+    return replace(check, layer=check.layer or kind.layer, concern=check.concern or kind.concern)
 
 
 def _check_names(path: Path, spec: TaskSpec) -> None:
@@ -56,11 +69,16 @@ def _check_unique(path: Path, place: Place, key: str, names: list[str]) -> None:
 
 def _check_check(path: Path, place: Place, check: CheckSpec, earlier: list[str]) -> None:
     kind = CHECK_KINDS[check.kind]
-    if not getattr(check, kind.keys[0]):
-        raise field_error(path, [*place, kind.keys[0]], f"missing. A {check.kind} check needs it.")
-    for key in (key for other in CHECK_KINDS.values() for key in other.keys if key not in kind.keys):
-        if getattr(check, key):
-            raise field_error(path, [*place, key], f"a {check.kind} check has no such key. Use '{kind.keys[0]}'.")
+    own, unset = (*kind.required, *kind.optional), CheckSpec(name=check.name, kind=check.kind)
+    for key in (key for other in CHECK_KINDS.values() for key in (*other.required, *other.optional)):
+        if key not in own and getattr(check, key) != getattr(unset, key):
+            problem = f"a {check.kind} check has no such key. Remove it, or use one of: {', '.join(own)}."
+            raise field_error(path, [*place, key], problem)
+    for key in kind.required:
+        if getattr(check, key) in (getattr(unset, key), {}):
+            raise field_error(path, [*place, key], f"missing. A {check.kind} check needs it.")
+    for key, problem in kind.misuses(check):
+        raise field_error(path, [*place, key], problem)
     for wanted in check.checkpoints:
         if wanted not in earlier:
             problem = f"'{wanted}' is not an earlier milestone. {suggest(wanted, earlier)}"

@@ -2,7 +2,8 @@
 
 import threading
 
-from milepost.harness.checks.examiner import Examination, Examiner, Exhibit, OpenSandbox
+from milepost.harness.checks.examiner import Examination, Examiner, OpenSandbox
+from milepost.harness.checks.exhibit import Exhibit
 from milepost.harness.tasks.solutions import apply_solution
 from milepost.harness.tasks.task import Check, Milestone, Solution, Task
 from milepost.harness.workspaces.tree import Tree, overlay
@@ -17,6 +18,10 @@ class Reference:
         self._lock = threading.RLock()
         self._workspaces: dict[str, Tree] = {}
         self._examined: dict[tuple[str, str], Examination] = {}
+
+    @property
+    def task(self) -> Task:
+        return self._task
 
     def checkpoints(self, through: Milestone) -> dict[str, Tree]:
         """The reference at each milestone up to and including this one."""
@@ -50,9 +55,8 @@ class Reference:
     def examine(self, milestone: Milestone, checks: list[Check]) -> list[Examination]:
         with self._lock:
             checkpoints = self.checkpoints(milestone)
-            with Examiner(
-                self._open_sandbox, Exhibit(milestone.id, checkpoints[milestone.id], checkpoints)
-            ) as examiner:
+            exhibit = Exhibit(self._task, milestone, checkpoints[milestone.id], checkpoints)
+            with Examiner(self._open_sandbox, exhibit) as examiner:
                 for check in checks:
                     if (milestone.id, check.id) not in self._examined:
                         # A failure here spoils every trial that asks, so it gets a second chance.

@@ -8,7 +8,16 @@ from milepost.harness.sandboxes.protocol import Environment
 from milepost.records.record import Workload
 
 
-class CheckSpec(Struct, frozen=True, kw_only=True):
+class StaticRules(Struct, frozen=True, kw_only=True):
+    banned_imports: tuple[str, ...] = ()
+    banned_calls: tuple[str, ...] = ()
+    max_function_lines: int | None = None
+    max_complexity: int | None = None
+
+
+class CheckSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Defaults are left out of a task's digest, so that a key for a new kind changes no task."""
+
     name: str
     kind: str
     run: str = ""
@@ -20,6 +29,27 @@ class CheckSpec(Struct, frozen=True, kw_only=True):
     layer: str | None = None
     concern: str | None = None
     fixes: str | None = None
+    paths: tuple[str, ...] = ()
+    at_least: float | None = None
+    at_most: float | None = None
+    only_new: bool = False
+    rules: StaticRules | None = None
+    report: str | None = None
+    runs: int | None = None
+    figure: str | None = None
+    baseline: str | None = None
+    setup: str | None = None
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    allow_unknown: bool = False
+    headings: tuple[str, ...] = ()
+    ordered: bool | None = None
+    min_words: int | None = None
+    max_words: int | None = None
+    required_phrases: tuple[str, ...] = ()
+    forbidden_phrases: tuple[str, ...] = ()
+    links: bool | None = None
+    criteria: dict[str, str] | None = None
 
 
 class MilestoneSpec(Struct, frozen=True, kw_only=True):

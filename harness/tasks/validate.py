@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import partial
 from multiprocessing.pool import ThreadPool
 
+from milepost.harness.checks import CHECK_KINDS
 from milepost.harness.checks.judge import Judge, Submission, Verdict
 from milepost.harness.errors import BrokenTaskError
 from milepost.harness.stage import Stage
@@ -72,6 +73,9 @@ class _Validator:
                 yield f"{milestone.id}: the near miss '{name}' fails", partial(self._fails, milestone, near_miss)
             if not milestone.near_misses:
                 yield f"{milestone.id}: a near miss fails", partial(self._absent, "near-misses")
+            for check in milestone.checks:
+                if check.milestone == milestone.id and CHECK_KINDS[check.spec.kind].model_judged:
+                    yield f"{milestone.id}: the rubric '{check.spec.name}' tells good work from bad", self._not_tried
         alternatives = _routes({milestone.id: milestone.alternatives for milestone in milestones})
         for name, route in alternatives.items():
             yield f"the alternative '{name}' passes", partial(self._route_passes, route)
@@ -89,6 +93,9 @@ class _Validator:
     def _absent(self, folder: str) -> str:
         """A team's own task may do without. A family's may not."""
         raise (UnsoundError if self._task.spec.family in FAMILIES else UntestedError)(f"there is no {folder} folder")
+
+    def _not_tried(self) -> str:
+        raise UntestedError("it was not tried, since validation calls no model")
 
     def _reference_passes(self, milestone: Milestone) -> str:
         if not (verdict := self._verdict(self._from_reference(milestone, milestone.solution))).passed:
@@ -115,7 +122,8 @@ class _Validator:
 
     def _pytest_is_guarded(self) -> str:
         checks = {check.id: check for milestone in self._task.milestones for check in milestone.checks}
-        if unguarded := [name for name, check in checks.items() if re.search(r"\bpytest\b", check.spec.run)]:
+        commands = {name: check.spec.run for name, check in checks.items() if check.spec.kind == "command"}
+        if unguarded := [name for name, run in commands.items() if re.search(r"\bpytest\b", run)]:
             raise UntestedError(f'{", ".join(unguarded)}: the workspace can sway it. Use kind = "pytest"')
         return ""
 
