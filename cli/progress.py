@@ -7,8 +7,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from milepost.records.costs import dollars
-from milepost.records.events import AgentCrashed, CallRefused, Event, Intervened
+from milepost.records.costs import ASSUMED, dollars
+from milepost.records.events import AgentCrashed, CallRefused, Event
 from milepost.records.plan import Plan
 from milepost.records.rates import Rates
 from milepost.records.record import Outcome, Record
@@ -74,7 +74,7 @@ class Progress:
         amount = dollars(event, self._rates)
         if amount is None:
             self._some_unknown = True
-        elif isinstance(event, Intervened):
+        elif isinstance(event, ASSUMED):
             self._people += amount
         else:
             self._metered += amount

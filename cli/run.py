@@ -38,6 +38,7 @@ from milepost.cli import run_options
     help="none gives no hints or repairs.",
 )
 @run_options.sandbox
+@click.option("--policy", metavar="FILE", type=click.Path(path_type=Path), help="Risk rules, checkpoints and warnings.")
 @click.option("--rates", metavar="FILE", type=click.Path(path_type=Path), help="Your own rates and model prices.")
 @click.option(
     "--budget", "budget_usd", metavar="USD", type=run_options.Positive(), help="A trial's planned cost. Stops nothing."

@@ -103,8 +103,13 @@ def selection(targets: Sequence[str], workloads: Sequence[str], seeds: Sequence[
 @contextmanager
 def interruptible(message: str) -> Iterator[None]:
     """Ctrl-C and SIGTERM unwind, so that sandboxes are ended, and exit 3."""
-    for number in (signal.SIGINT, signal.SIGTERM):  # a shell starts background jobs with SIGINT ignored
-        signal.signal(number, signal.default_int_handler)
+    from milepost.harness.errors import StopRequested
+
+    def stop(*_: object) -> None:
+        raise StopRequested
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background jobs with it ignored
+    signal.signal(signal.SIGTERM, stop)
     try:
         yield
     except KeyboardInterrupt:

@@ -10,7 +10,9 @@ from milepost.harness.agents.supervisor_calls import SupervisorCalls
 from milepost.harness.errors import AgentStoppedError
 from milepost.harness.gateway.port import Port
 from milepost.harness.journal import Journal
-from milepost.harness.limits.allowance import Allowance
+from milepost.harness.limits.allowance import HALTS, Allowance
+from milepost.harness.policy.grading import Deed
+from milepost.harness.policy.oversight import Oversight
 from milepost.harness.sandboxes.protocol import SandboxWreckedError
 from milepost.harness.sandboxes.result import CommandResult
 from milepost.harness.sandboxes.sandbox import Command, RefusedError, Sandbox
@@ -22,12 +24,14 @@ from milepost.harness.workspaces.store import Store
 from milepost.harness.workspaces.tree import Kind, Tree, changed_paths
 from milepost.records import events
 from milepost.records.events import Intervened, InterventionKind
+from milepost.records.policy import Subject
 from milepost.records.record import Claim, Stop
 from milepost.records.text import printable
 
 if TYPE_CHECKING:
     from milepost.harness.gateway.server import Handler
 
+NOT_RUN = 126  # as a shell says of a command that it may not execute
 UNTIMED = 1e8  # the agent's clock decides, since it stops for waits that the sandbox knows nothing of
 
 
@@ -41,6 +45,7 @@ class Kit:
     allowance: Allowance
     store: Store
     port: Port
+    oversight: Oversight
     open_sandbox: Callable[[], AbstractContextManager[Sandbox]]
 
 
@@ -62,6 +67,7 @@ class Bench:
         self._kit.allowance.check()
 
     def step(self) -> None:
+        self._kit.oversight.before("its next step")
         self._kit.allowance.take_step()
         self._kit.journal.log(events.StepTaken())
 
@@ -77,7 +83,20 @@ class Bench:
     def run(
         self, command: str, *, stdin: bytes = b"", env: Mapping[str, str] | None = None, seconds: float | None = None
     ) -> CommandResult:
+        return self.act(command, command, stdin=stdin, env=env, seconds=seconds)
+
+    def act(
+        self,
+        action: str | None,
+        command: str,
+        *,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        seconds: float | None = None,
+    ) -> CommandResult:
         self.check()
+        if action and (objection := self._kit.oversight.objection_to(Deed(Subject.ACTION, action))):
+            return CommandResult(NOT_RUN, objection, 0, False, 0)
         limit = UNTIMED if seconds is None else min(seconds, UNTIMED)
         with self._using_sandbox() as sandbox, self._kit.allowance.clock.busy():
             result = sandbox.run(
@@ -124,15 +143,26 @@ class Bench:
             yield Fork(self, copy, name, start)
 
     def ask(self, question: str) -> str:
-        with self.off_clock():
-            answer = self._kit.supervisor.answer(question, self._milestone)
-        self._converse(InterventionKind.ANSWER, question, answer.text, avoidable=not answer.needed)
+        self._kit.journal.transcribe("agent", question)
+        try:
+            with self.off_clock():
+                answer = self._kit.supervisor.answer(question, self._milestone)
+        except HALTS as error:
+            raise self._kit.allowance.halt(error) from None
+        self._kit.journal.transcribe("supervisor", answer.text)
+        self._kit.journal.log(
+            Intervened(
+                kind=InterventionKind.ANSWER,
+                avoidable=not answer.needed,
+                request=question,
+                reply=answer.text,
+                by=answer.by,
+            )
+        )
         return answer.text
 
     def request_approval(self, action: str) -> tuple[bool, str]:
-        with self.off_clock():
-            approval = self._kit.supervisor.approve(action, self._milestone)
-        self._converse(InterventionKind.APPROVAL, action, approval.text, avoidable=not approval.granted)
+        approval = self._kit.oversight.risk.hear_request(action)
         return approval.granted, approval.text
 
     def log(self, event: events.AgentEvent) -> None:
@@ -176,11 +206,6 @@ class Bench:
             output=kept(result.output.encode(errors="replace")),
             seconds=result.seconds,
         )
-
-    def _converse(self, kind: InterventionKind, request: str, reply: str, *, avoidable: bool) -> None:
-        self._kit.journal.transcribe("agent", request)
-        self._kit.journal.transcribe("supervisor", reply)
-        self._kit.journal.log(Intervened(kind=kind, avoidable=avoidable, request=request, reply=reply))
 
 
 class Fork(Bench):

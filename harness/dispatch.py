@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
-from contextlib import closing, suppress
-from multiprocessing.pool import ThreadPool
+from contextlib import ExitStack, closing, suppress
 from threading import Thread
 
+from milepost.harness.errors import StopRequested
 from milepost.harness.gateway.on_demand import LESSONS, GatewayOnDemand
 from milepost.harness.limits.ledger import spent_in, total
 from milepost.harness.limits.run_limits import Pause, RunLimits
 from milepost.harness.planning import Slot
+from milepost.harness.policy.notifier import Notifier
 from milepost.harness.preparation import Prepared
+from milepost.harness.seats import Seats
 from milepost.harness.settings import default_jobs
-from milepost.harness.trial_runner import TrialRunner
+from milepost.harness.sitting import Shared
+from milepost.harness.trial_runner import run_trial
 from milepost.harness.watcher import Watcher
 from milepost.harness.workspaces.store import Store
 from milepost.records.costs import dollars
@@ -31,7 +34,7 @@ def dispatch(ready: Prepared, plan: Plan, kept: Sequence[Record] | None, watcher
     spent, earlier = [], []
     for slot in ready.slots:
         log = in_force(read_events(settings.out / TRIALS / slot.id))
-        spent.append(spent_in(log, with_lost=True))
+        spent.append(spent_in(log, for_run=True))
         earlier += [
             line.event for line in log if dollars(line.event, ready.rates) != 0 or isinstance(line.event, LESSONS)
         ]
@@ -40,36 +43,66 @@ def dispatch(ready: Prepared, plan: Plan, kept: Sequence[Record] | None, watcher
     watcher.on_start(plan, ready.rates, len(finished), earlier)
     store = Store(settings.out / OBJECTS, ready.stage.store)
     limits = RunLimits(settings.run_caps, total(spent))
-    with closing(GatewayOnDemand(ready.rates, store, settings.requests_per_minute, watcher.note, earlier)) as gateway:
-        runner = TrialRunner(settings, ready.stage, store, ready.rates, limits, gateway, watcher)
-        work: Future[None] = Future()
-        slots = [slot for slot in ready.slots if slot.id not in finished]
-        Thread(target=_run_all, args=(runner, slots, writer, work), daemon=True).start()
+    seats = Seats(settings.jobs or default_jobs())
+    with ExitStack() as stack:
+        notify = ready.controls.notify
+        notifier = stack.enter_context(closing(Notifier(notify, settings.out, watcher.note))) if notify else None
+        gateway = GatewayOnDemand(ready.rates, store, settings.requests_per_minute, watcher.note, earlier)
+        stack.callback(gateway.close)
+        crew = _Crew(Shared(ready, store, limits, gateway, seats, notifier, watcher), writer)
         try:
-            work.result()
-        except BaseException:
+            crew.start([slot for slot in ready.slots if slot.id not in finished]).result()
+        except BaseException as error:
             limits.stop("the run was interrupted")
-            _wind_down(work, gateway, watcher)
+            _wind_down(
+                crew.work, gateway, watcher, patient=watcher.is_attended and not isinstance(error, StopRequested)
+            )
             raise
     return limits.pause
 
 
-def _run_all(runner: TrialRunner, slots: Sequence[Slot], writer: RunWriter, work: Future[None]) -> None:
-    """All of these threads are daemons, so that stopping never has to wait for a check or a model."""
-    try:
-        with ThreadPool(max(1, min(runner.settings.jobs or default_jobs(), len(slots)))) as pool:
-            for record in filter(None, pool.imap_unordered(runner.run, slots)):
-                writer.append([record])
-                runner.watcher.on_record(record)
-        work.set_result(None)
-    except Exception as error:
-        work.set_exception(error)
+class _Crew:
+    """Its threads are daemons, so that stopping never has to wait for a check or a model."""
+
+    def __init__(self, shared: Shared, writer: RunWriter) -> None:
+        self._shared = shared
+        self._writer = writer
+        self._fault: Exception | None = None
+        self.work: Future[None] = Future()
+
+    def start(self, slots: Sequence[Slot]) -> Future[None]:
+        Thread(target=self._seat_all, args=(slots,), daemon=True).start()
+        return self.work
+
+    def _seat_all(self, slots: Sequence[Slot]) -> None:
+        for slot in slots:
+            self._shared.seats.take(slot.id)
+            if self._shared.limits.is_pausing():
+                self._shared.seats.leave(slot.id)
+                break
+            Thread(target=self._run, args=(slot,), daemon=True).start()
+        self._shared.seats.wait_until_empty()
+        if self._fault:
+            self.work.set_exception(self._fault)
+        else:
+            self.work.set_result(None)
+
+    def _run(self, slot: Slot) -> None:
+        try:
+            if record := run_trial(self._shared, slot):
+                self._writer.append([record])
+                self._shared.watcher.on_record(record)
+        except Exception as error:  # such as a full disk, which no trial could get past
+            self._fault = self._fault or error
+            self._shared.limits.stop(str(error))
+        finally:
+            self._shared.seats.leave(slot.id)
 
 
-def _wind_down(work: Future[None], gateway: GatewayOnDemand, watcher: Watcher) -> None:
+def _wind_down(work: Future[None], gateway: GatewayOnDemand, watcher: Watcher, *, patient: bool) -> None:
     """Gives the trials a moment to save their work. A reply that is cut off leaves its cost unknown for good."""
     with suppress(KeyboardInterrupt):
-        if wait([work], REPLY_SECONDS).not_done and watcher.is_attended:
+        if wait([work], REPLY_SECONDS).not_done and patient:
             watcher.note("Waiting for the replies and checks under way. Ctrl-C again cuts them off.")
             wait([work])
     gateway.cut_off_calls()

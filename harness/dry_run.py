@@ -37,7 +37,7 @@ class Findings:
 def dry_run(settings: Settings, note: Callable[[str], None]) -> Findings:
     require_unused(settings.out)
     with prepare(settings, load_rates(settings.rates), note) as ready:
-        routes = dict.fromkeys(route for agent in ready.agents for route in agent.kind.access.routes)
+        routes = ready.routes
         diagnoses = [*map(_try_key, routes), *(_price(route, ready.rates) for route in routes)]
         return Findings([*diagnoses, *_try_images(ready, note), _disk(ready)], list(_plan(ready)))
 
@@ -102,8 +102,10 @@ def _plan(ready: Prepared) -> Iterator[str]:
         yield f"{agent.name}{label}: {_budget([slot for slot in ready.slots if slot.agent is agent])}"
     if len(ready.agents) > 1:
         yield f"In all: {_budget(ready.slots)}"
-    if paying := [slot for slot in ready.slots if slot.agent.kind.access.routes]:
-        each = [ready.settings.limits_for(slot.task).usd or float("inf") for slot in paying]
+    if ready.routes:
+        paying = [slot for slot in ready.slots if slot.agent.kind.access.routes]
+        overseen = [float("inf")] * bool(ready.controls.routes.keys() & {"classifier", "judge"})
+        each = overseen + [ready.settings.limits_for(slot.task).usd or float("inf") for slot in paying]
         most = min(fsum(each), ready.settings.run_caps.usd or float("inf"))
         unlimited = "Nothing limits what model calls may cost: add --max-cost."
         yield unlimited if most == float("inf") else f"Model calls will cost at most ${most:,.2f}."

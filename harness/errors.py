@@ -1,6 +1,11 @@
 """The ways in which a trial is cut short. Which one it is decides whether it counts against the agent."""
 
+from typing import TYPE_CHECKING
+
 from milepost.records.record import Claim, Stop
+
+if TYPE_CHECKING:
+    from milepost.harness.supervisors.protocol import Decision
 
 
 class HarnessError(Exception):
@@ -17,6 +22,18 @@ class ProviderError(HarnessError):
 
 class RunPausedError(Exception):
     """The whole run stops, through no fault of the agent's. The trial has no outcome until it is resumed."""
+
+
+class SteppedInError(Exception):
+    """A supervisor or the policy cuts the agent's work short, and it is not submitted. The trial loop carries on."""
+
+    def __init__(self, decision: "Decision") -> None:
+        super().__init__("the supervisor stepped in")
+        self.decision = decision
+
+
+class StopRequested(KeyboardInterrupt):
+    """An interrupt that has nobody behind it to send a second."""
 
 
 class ModelError(Exception):

@@ -1,60 +1,63 @@
 """A trial's events and transcript, written as they happen."""
 
-import json
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
-from milepost.records.events import Event, LoggedEvent, TranscriptEntry
-from milepost.records.run_folder import EVENTS_FILE, TRANSCRIPT_FILE, read_events
-
-Line = TypeVar("Line", LoggedEvent, TranscriptEntry)
+from milepost.records.chain import Chain, append_line, drop_torn_line, encodable
+from milepost.records.events import Event, TranscriptEntry
+from milepost.records.record import Record
+from milepost.records.run_folder import TRANSCRIPT_FILE, read_events
+from milepost.records.secrets import mask, mask_known
 
 
 class Journal:
-    """Threads may share one. It goes on from whatever an earlier sitting wrote."""
+    """Threads may share one. It goes on from whatever an earlier sitting wrote.
 
-    def __init__(self, folder: Path, on_event: Callable[[Event], None]) -> None:
+    What it writes, and what its listeners hear, has secrets masked. Its `events` have not.
+    """
+
+    def __init__(self, folder: Path, on_event: Callable[[Event], None], keys: Sequence[str] = ()) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
-        for name in (EVENTS_FILE, TRANSCRIPT_FILE):
-            _drop_torn_line(folder / name)
-        self.events = read_events(folder)
-        self._lock = threading.Lock()
         self.listeners = [on_event]
+        self._keys = keys
+        self._chain = Chain(folder, keys)
+        self._transcript = os.fspath(folder / TRANSCRIPT_FILE)
+        drop_torn_line(folder / TRANSCRIPT_FILE)
+        self.events = read_events(folder, unmasked=True)
+        self._lock = threading.Lock()
         self._began = time.monotonic() - (self.events[-1].at if self.events else 0)
 
     def log(self, event: Event) -> None:
         with self._lock:
-            self.events.append(self._append(EVENTS_FILE, LoggedEvent(at=self._now(), event=event)))
+            line, whole = self._chain.append(self._now(), event)
+            self.events.append(replace(line, event=whole))
         for listener in self.listeners:
-            listener(event)
+            listener(line.event)
 
     def transcribe(self, role: Literal["system", "supervisor", "agent", "tool"], text: str) -> None:
+        text = self._masked(text)
         with self._lock:
-            self._append(TRANSCRIPT_FILE, TranscriptEntry(at=self._now(), role=role, text=text))
+            append_line(self._transcript, msgspec.json.encode(TranscriptEntry(at=self._now(), role=role, text=text)))
 
     def attach(self, name: str, text: str) -> None:
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8", errors="replace")
+        path.write_text(self._masked(text), encoding="utf-8")
+
+    def seal(self, record: Record) -> Record:
+        with self._lock:
+            return self._chain.seal(self.events[-1].at, record)
+
+    def _masked(self, text: str) -> str:
+        return mask(mask_known(encodable(text), self._keys))
 
     def _now(self) -> float:
         return time.monotonic() - self._began
-
-    def _append(self, name: str, line: Line) -> Line:
-        """Gives the line as a reader will find it: an agent's text may hold what UTF-8 can't."""
-        data = json.dumps(msgspec.to_builtins(line), ensure_ascii=False).encode(errors="replace")
-        with (self.folder / name).open("ab") as file:
-            file.write(data + b"\n")
-        return msgspec.json.decode(data, type=type(line))
-
-
-def _drop_torn_line(path: Path) -> None:
-    if path.exists():
-        os.truncate(path, path.read_bytes().rfind(b"\n") + 1)

@@ -11,6 +11,9 @@ REPAIR_NOTICE = (
     "The supervisor finished the last milestone for you and replaced the whole workspace with that version. "
     "Read it before you go on."
 )
+STEPPED_IN = "Your work was stopped for a moment, and nothing was submitted."
+SENT_BACK = "Your submission passed its checks, but the supervisor sends it back."
+ROLLED_BACK = "The supervisor put the workspace back as it was when this milestone began."
 
 
 def instruction(milestone: Milestone) -> str:

@@ -14,6 +14,7 @@ class Place:
     round: e.RoundStarted | None = None  # of the milestone that it is in
     submitted: bool = False  # in that round
     hinted: bool = False  # in that milestone
+    from_reference: int | None = None  # the last milestone that was repaired with the reference, by its index
 
     @property
     def repairs(self) -> int:
@@ -27,6 +28,8 @@ class Place:
                 self.submitted = True
             case e.Intervened(kind=InterventionKind.HINT):
                 self.hinted = True
+            case e.Intervened(kind=InterventionKind.REPAIR, own_work=False):
+                self.from_reference = len(self.ended)
             case e.MilestoneEnded():
                 self.ended.append(event.status)
                 self.round, self.submitted, self.hinted = None, False, False

@@ -17,6 +17,7 @@ from milepost.harness.stage import Stage
 from milepost.harness.tasks.given import given_digest
 from milepost.harness.tasks.task import Task
 from milepost.records.plan import Options, Plan, PlannedAgent, PlannedTask, PlannedTrial
+from milepost.records.policy import Policy
 from milepost.records.rates import Rates
 from milepost.records.record import Budget, Outcome, Record
 from milepost.records.run_folder import current_versions
@@ -31,7 +32,7 @@ class Slot:
     attempt: int
     budget: Budget | None
 
-    def heading(self, settings: Settings, sandbox: str) -> Record:
+    def heading(self, settings: Settings, sandbox: str, policy_digest: str | None) -> Record:
         spec, limits = self.task.spec, settings.limits_for(self.task)
         return Record(
             trial_id=self.id,
@@ -48,6 +49,7 @@ class Slot:
             agent_label=self.agent.kind.label,
             attempt=self.attempt,
             supervisor=settings.supervisor,
+            policy_digest=policy_digest,
             sandbox=sandbox,
             step_limit=limits.steps,
             seconds_limit=limits.seconds,
@@ -75,7 +77,7 @@ def lay_out(
     return slots
 
 
-def describe(settings: Settings, stage: Stage, slots: list[Slot], rates: Rates) -> Plan:
+def describe(settings: Settings, stage: Stage, slots: list[Slot], rates: Rates, policy: Policy) -> Plan:
     agents = {slot.agent.name: slot.agent for slot in slots}.values()
     planned_agents = tuple(map(planned_agent, agents))
     # What could change a record. --jobs and --attempts can't.
@@ -83,6 +85,7 @@ def describe(settings: Settings, stage: Stage, slots: list[Slot], rates: Rates) 
         planned_agents,
         settings.selection.seeds,
         settings.supervisor,
+        policy,
         rates,
         {slot.task.id: slot.budget for slot in slots},
         settings.trial_caps,
@@ -102,9 +105,11 @@ def describe(settings: Settings, stage: Stage, slots: list[Slot], rates: Rates) 
             run_caps=settings.run_caps,
             trial_caps=settings.trial_caps,
             requests_per_minute=settings.requests_per_minute,
+            policy=str(settings.policy) if settings.policy else None,
         ),
         supervisor=settings.supervisor,
         sandbox=stage.backend.name,
+        policy=policy if settings.policy else None,
         rates=rates,
         rates_are_defaults=(rates.people, rates.machine) == (defaults.people, defaults.machine),
         settings_digest=_digest(deciding),

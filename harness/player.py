@@ -2,7 +2,7 @@
 
 from milepost.harness.agents.protocol import Agent, Round
 from milepost.harness.bench import Bench, Kit, wrecked
-from milepost.harness.errors import AgentStoppedError, ProviderError, RunPausedError
+from milepost.harness.errors import AgentStoppedError, ProviderError, RunPausedError, SteppedInError
 from milepost.harness.tasks.task import Milestone
 from milepost.records import events
 from milepost.records.record import Claim, Outcome, Stop
@@ -18,10 +18,14 @@ class Player:
         kit = self._kit
         kit.journal.transcribe("supervisor", current.message)
         try:
+            kit.oversight.risk.enter(milestone)
             claim = self._work(milestone, current)
         except AgentStoppedError as stopped:
             self._stop(stopped)
             claim = stopped.claim
+        except SteppedInError:
+            kit.allowance.lift()
+            raise
         except (RunPausedError, ProviderError):
             kit.workspace.set_aside(milestone, current.number)
             raise

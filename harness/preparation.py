@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from milepost.harness.agents import NamedAgent, parse_agents
 from milepost.harness.budgets import Budgets, plan_budgets
+from milepost.harness.gateway.access import Route
 from milepost.harness.planning import Slot, lay_out
+from milepost.harness.policy.load import Controls, load_controls
 from milepost.harness.sandboxes.protocol import Layer
 from milepost.harness.settings import Settings
 from milepost.harness.stage import Stage, set_stage
@@ -20,9 +22,15 @@ UNSEEN = "the agent ran outside a sandbox, where its model calls can't be seen"
 class Prepared:
     settings: Settings
     rates: Rates
+    controls: Controls
     agents: Sequence[NamedAgent]
     stage: Stage
     slots: list[Slot]
+
+    @property
+    def routes(self) -> list[Route]:
+        own = (route for agent in self.agents for route in agent.kind.access.routes)
+        return list(dict.fromkeys((*own, *self.controls.routes.values())))
 
     @property
     def layers(self) -> list[Layer]:
@@ -34,16 +42,17 @@ def prepare(
     settings: Settings, rates: Rates, note: Callable[[str], None], budgets: Budgets | None = None
 ) -> Iterator[Prepared]:
     agents = parse_agents(settings.agents)
+    controls = load_controls(settings.policy)
     trusted = all(agent.kind.label and not agent.kind.runs_in_sandbox for agent in agents)
     with set_stage(settings.selection, settings.sandbox, trusted=trusted, out=[settings.out]) as stage:
         budgets = budgets or plan_budgets(settings, stage.tasks, [agent.name for agent in agents], note)
         slots = lay_out(stage.tasks, agents, settings.attempts, budgets)
         for slot in slots:
             slot.agent.kind.admit(slot.task, slot.attempt)
-        warnings = [warning for agent in agents for warning in _vet(agent, settings, rates, stage)]
+        warnings = [warning for agent in agents for warning in _vet(agent, settings, rates, controls, stage)]
         for warning in dict.fromkeys(warnings):
             note(f"Warning: {warning}")
-        yield Prepared(settings, rates, agents, stage, slots)
+        yield Prepared(settings, rates, controls, agents, stage, slots)
 
 
 def why_unmetered(agent: NamedAgent, stage: Stage) -> str | None:
@@ -51,7 +60,7 @@ def why_unmetered(agent: NamedAgent, stage: Stage) -> str | None:
     return agent.kind.unmetered_because or (UNSEEN if unseen else None)
 
 
-def _vet(agent: NamedAgent, settings: Settings, rates: Rates, stage: Stage) -> Iterator[str]:
+def _vet(agent: NamedAgent, settings: Settings, rates: Rates, controls: Controls, stage: Stage) -> Iterator[str]:
     """Raises for what would make a number wrong, and yields what the user should know."""
     kind = agent.kind
     for task in stage.tasks if kind.layer else ():
@@ -60,7 +69,13 @@ def _vet(agent: NamedAgent, settings: Settings, rates: Rates, stage: Stage) -> I
     caps = [settings.run_caps, *(settings.caps_for(task) for task in stage.tasks)]
     limits_dollars = any(cap.usd for cap in caps)
     limits_spend = limits_dollars or any(cap.tokens for cap in caps)
-    for route in kind.access.routes:
+    conservative = controls.routes.get("conservative")
+    if conservative and any(route.endpoint.dialect != conservative.endpoint.dialect for route in kind.access.routes):
+        raise InputError(
+            f"{settings.policy}: models.conservative: {conservative.name} speaks another API than "
+            f"{agent.name}'s model, so it can't take its place. Name a model of the same API."
+        )
+    for route in (*kind.access.routes, *controls.routes.values()):
         unpriced = route.served.price_warnings(rates)
         if unpriced and limits_dollars:
             raise InputError(f"A dollar limit needs a price. {unpriced[0]}")

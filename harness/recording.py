@@ -44,7 +44,7 @@ class Recording:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.store = Store(folder.parents[1] / OBJECTS)
-        self.log = in_force(read_events(folder))
+        self.log = in_force(read_events(folder, unmasked=True))
         self.checkpoints = read_history(folder / CHECKPOINTS)
         self.opening: list[LoggedEvent] = []
         self.rounds: list[RecordedRound] = []

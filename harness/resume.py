@@ -15,6 +15,7 @@ from milepost.harness.tasks.targets import Selection
 from milepost.harness.watcher import Watcher
 from milepost.records.errors import InputError
 from milepost.records.plan import Caps, Options, Plan
+from milepost.records.policy import Policy
 from milepost.records.record import Outcome
 from milepost.records.run_folder import read_run, sole_use
 
@@ -69,6 +70,7 @@ def _settings(out: Path, plan: Plan, options: Options) -> Settings:
         jobs=options.jobs,
         supervisor=plan.supervisor or "scripted",
         sandbox=plan.sandbox or "auto",
+        policy=Path(options.policy) if options.policy else None,
         run_caps=options.run_caps,
         trial_caps=options.trial_caps,
         requests_per_minute=options.requests_per_minute,
@@ -80,4 +82,5 @@ def _what_changed(plan: Plan, ready: Prepared) -> str:
     before |= {("agent", agent.name, agent.digest or "") for agent in plan.agents}
     now = {("task", task.id, task.digest) for task in ready.stage.tasks}
     now |= {("agent", agent.name, planned_agent(agent).digest or "") for agent in ready.agents}
-    return ", ".join(sorted({f"the {kind} '{name}'" for kind, name, _ in before ^ now}))
+    policy = ["the policy"] if (plan.policy or Policy()) != ready.controls.policy else []
+    return ", ".join(sorted({f"the {kind} '{name}'" for kind, name, _ in before ^ now}) + policy)

@@ -15,7 +15,7 @@ def run(settings: Settings, watcher: Watcher) -> Pause | None:
     require_unused(settings.out)
     with prepare(settings, load_rates(settings.rates), watcher.note) as ready:
         ready.stage.prepare(watcher.note, ready.layers)
-        plan = describe(settings, ready.stage, ready.slots, ready.rates)
+        plan = describe(settings, ready.stage, ready.slots, ready.rates, ready.controls.policy)
         claim_folder(settings.out)
         with sole_use(settings.out):
             return dispatch(ready, plan, None, watcher)

@@ -28,6 +28,7 @@ class Settings:
     supervisor: str = "scripted"
     sandbox: str = "auto"
     rates: Path | None = None
+    policy: Path | None = None
     budget_usd: float | None = None
     budget_from: Path | None = None
     run_caps: Caps = field(default_factory=Caps)

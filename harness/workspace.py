@@ -13,7 +13,7 @@ from milepost.harness.tasks.task import Milestone
 from milepost.harness.workspaces.checkpoints import START, Checkpoints, tree_at
 from milepost.harness.workspaces.tree import Tree, overlay, parents
 from milepost.records.events import Checkpointed, RolledBack, TrialResumed
-from milepost.records.history import events_of
+from milepost.records.history import SET_ASIDE, events_of
 
 REMOVAL_SECONDS = 120
 
@@ -24,8 +24,8 @@ class Workspace:
         self._checkpoints = checkpoints
         self._journal = journal
         self._accepted: dict[str, Tree] = {}
-        self._at_milestone_start: Tree = {}
-        self._latest: Tree = {}
+        self.at_milestone_start: Tree = {}
+        self.latest: Tree = {}
         self._judged_in_milestone = False
 
     def begin(self, start: Tree) -> None:
@@ -38,28 +38,28 @@ class Workspace:
         history = self._checkpoints.go_back_to(checkpoint)
         self._accepted = {name: tree_at(history, name) for name in earlier} | dict(references)
         before = earlier[-1] if earlier else START
-        self._at_milestone_start = overlay(tree_at(history, before), now.reveal)
-        self._latest = self._at_milestone_start if checkpoint == before else tree_at(history, checkpoint)
+        self.at_milestone_start = overlay(tree_at(history, before), now.reveal)
+        self.latest = self.at_milestone_start if checkpoint == before else tree_at(history, checkpoint)
         self._judged_in_milestone = True
-        self.sandbox.lay(self._latest)
+        self.sandbox.lay(self.latest)
 
     def set_aside(self, milestone: Milestone, round_number: int) -> None:
         """Saves a round's work so far, where the sandbox still has it."""
         sitting = len(events_of(self._journal.events, TrialResumed)) + 1
         with suppress(HarnessError):
-            self._save(f"{milestone.id}.{round_number}.paused{sitting}", self.sandbox.freeze())
+            self._save(f"{milestone.id}.{round_number}{SET_ASIDE}{sitting}", self.sandbox.freeze())
 
     def reveal(self, milestone: Milestone) -> None:
-        self._at_milestone_start = self._latest = overlay(self._latest, milestone.reveal)
+        self.at_milestone_start = self.latest = overlay(self.latest, milestone.reveal)
         self._judged_in_milestone = False
         try:
             self.sandbox.lay(milestone.reveal)
         except RefusedError:  # the agent left no room
-            self._replace(self._at_milestone_start)
+            self._replace(self.at_milestone_start)
 
     def restart_milestone(self) -> None:
         if self._judged_in_milestone:
-            self._replace(self._at_milestone_start)
+            self._replace(self.at_milestone_start)
 
     def submit(self, milestone: Milestone, round_number: int) -> Submission:
         """Raises `RefusedError` if the workspace is past a limit."""
@@ -69,13 +69,29 @@ class Workspace:
             try:
                 frozen = self.sandbox.freeze()
             except SandboxWreckedError:  # the files went with it, so what the agent left is its last saved state
-                frozen = self._latest
+                frozen = self.latest
             self._save(name, frozen)
-        return Submission(milestone, self._at_milestone_start, self._latest, self._accepted)
+        return self.submission_of(milestone, self.latest)
+
+    def submission_of(self, milestone: Milestone, tree: Tree) -> Submission:
+        return Submission(milestone, self.at_milestone_start, tree, self._accepted)
 
     def checkpoint(self, milestone: Milestone) -> None:
-        self._accepted[milestone.id] = self._latest
-        self._save(milestone.id, self._latest)
+        self._accepted[milestone.id] = self.latest
+        self._save(milestone.id, self.latest)
+
+    def roll_back(self, milestone: Milestone) -> None:
+        """To the milestone's start."""
+        self._journal.log(RolledBack(to=next(reversed(self._accepted), None)))
+        self._replace(self.at_milestone_start)
+        self._save(
+            f"{milestone.id}.rollback{len(events_of(self._journal.events, RolledBack))}", self.at_milestone_start
+        )
+
+    def take_repair(self, milestone: Milestone, tree: Tree) -> None:
+        self._replace(tree)
+        self._accepted[milestone.id] = tree
+        self._save(milestone.id, tree)
 
     def roll_back_and_repair(self, milestone: Milestone, references: dict[str, Tree]) -> None:
         """From here on the earlier checkpoints are the reference's too, since they must fit the workspace."""
@@ -89,7 +105,7 @@ class Workspace:
         self.sandbox.lay(tree)
 
     def _save(self, name: str, tree: Tree) -> None:
-        self._latest = tree
+        self.latest = tree
         self._journal.log(Checkpointed(name=name, changed_bytes=self._checkpoints.save(name, tree)))
 
 

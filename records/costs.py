@@ -9,7 +9,8 @@ from milepost.records.history import events_of
 from milepost.records.rates import Rates
 from milepost.records.record import Cost
 
-PEOPLE = (e.Intervened, e.PersonWorked)
+ASSUMED = (e.Intervened, e.Reviewed)
+PEOPLE = (*ASSUMED, e.PersonWorked)
 
 
 def dollars(event: e.Event, rates: Rates) -> float | None:
@@ -17,11 +18,11 @@ def dollars(event: e.Event, rates: Rates) -> float | None:
     match event:
         case e.ModelCalled():
             return event.usd
-        case e.ToolCalled(valid=True):
+        case e.ToolCalled(valid=True) | e.TaskToolCalled(ran=True):
             return rates.tools.get(event.tool, 0)
         case e.HostedToolUsed():
             return rates.tools[event.tool] * event.calls if event.tool in rates.tools else None
-        case e.Intervened() | e.PersonWorked():
+        case e.Intervened() | e.Reviewed() | e.PersonWorked():
             return _minutes(event, rates) / 60 * rates.people.usd_per_hour
         case e.SandboxClosed():
             return event.seconds / 3600 * rates.machine.sandbox_usd_per_hour
@@ -41,18 +42,19 @@ def trial_cost(log: Sequence[LoggedEvent], rates: Rates, unmetered_because: str 
     def metered(amounts: Iterable[float | None]) -> float | None:
         return None if unmetered_because else _known_sum(amounts)
 
-    calls = events_of(log, e.ModelCalled)
+    calls = [call for call in events_of(log, e.ModelCalled) if not call.oversight]
+    oversight = [call.usd for call in events_of(log, e.ModelCalled) if call.oversight]
     total = metered(dollars(event, rates) for event in events)
     return Cost(
         total=total,
         model=metered(call.usd for call in calls),
-        tools=part(e.ToolCalled, e.HostedToolUsed),
+        tools=part(e.ToolCalled, e.HostedToolUsed, e.TaskToolCalled),
         sandbox=part(e.SandboxClosed),
         storage=part(e.Checkpointed),
-        operations=part(e.TrialStarted),
+        operations=_known_sum([part(e.TrialStarted), *oversight]),
         people=part(*PEOPLE),
         people_minutes=fsum(_minutes(event, rates) for event in events if isinstance(event, PEOPLE)),
-        people_assumed=part(e.Intervened),
+        people_assumed=part(*ASSUMED),
         retries=metered(dollars(event, rates) for event in _retried(events)),
         by_role={
             role: metered(call.usd for call in calls if call.role == role)
@@ -69,8 +71,11 @@ def _known_sum(amounts: Iterable[float | None]) -> float | None:
     return None if None in listed else fsum(filter(None, listed))
 
 
-def _minutes(event: e.Intervened | e.PersonWorked, rates: Rates) -> float:
-    return event.seconds / 60 if isinstance(event, e.PersonWorked) else getattr(rates.people, f"{event.kind}_minutes")
+def _minutes(event: e.Intervened | e.Reviewed | e.PersonWorked, rates: Rates) -> float:
+    if isinstance(event, e.PersonWorked):
+        return event.seconds / 60
+    assumed: float = getattr(rates.people, f"{event.kind if isinstance(event, e.Intervened) else 'review'}_minutes")
+    return 0 if event.by else assumed  # a real person's time is measured instead
 
 
 def _retried(events: Iterable[e.Event]) -> Iterator[e.Event]:
@@ -79,8 +84,12 @@ def _retried(events: Iterable[e.Event]) -> Iterator[e.Event]:
     for event in events:
         if isinstance(event, e.RoundStarted):
             correcting = event.round > 1
+        if isinstance(event, e.ModelCalled) and event.oversight:
+            continue
         wasted = isinstance(event, e.ModelCalled) and not event.used
-        if wasted or (correcting and isinstance(event, e.ModelCalled | e.ToolCalled | e.HostedToolUsed)):
+        if wasted or (
+            correcting and isinstance(event, e.ModelCalled | e.ToolCalled | e.HostedToolUsed | e.TaskToolCalled)
+        ):
             yield event
 
 

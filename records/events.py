@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from milepost.records.policy import Level, Subject
 from milepost.records.record import Amount, CheckResult, Claim, Count, MilestoneStatus, Outcome, Stop, Tokens
 
 
@@ -14,6 +15,25 @@ class InterventionKind(StrEnum):
     ANSWER = "answer"
     HINT = "hint"
     REPAIR = "repair"
+
+
+class Act(StrEnum):
+    """What a supervisor does about a trial."""
+
+    CONTINUE = "continue"
+    HINT = "hint"
+    ROLL_BACK = "roll_back"  # to the milestone's start, for the agent to try again
+    REPAIR = "repair"
+    CANCEL = "cancel"
+    FAIL = "fail"
+
+
+class HoldReason(StrEnum):
+    MILESTONE = "milestone"
+    TIME = "time"
+    SPEND = "spend"
+    BUDGET = "budget"
+    LOOP = "loop"
 
 
 class _Event(Struct, frozen=True, kw_only=True, tag_field="type"):
@@ -44,6 +64,7 @@ class ModelRequested(_Event, frozen=True, kw_only=True, tag="model_requested"):
     request: Count  # from 1 in each trial
     model: str
     role: str | None = None
+    oversight: bool = False  # made by a classifier or a judge, not by the agent
     most_tokens: Count | None
     most_usd: Amount | None
 
@@ -59,6 +80,7 @@ class ModelCalled(_Event, frozen=True, kw_only=True, tag="model_called"):
     request: Count
     model: str
     role: str | None = None
+    oversight: bool = False
     tokens: Tokens | None  # None where the provider sent no usage
     usd: Amount | None
     priced_as: str | None = None
@@ -133,6 +155,7 @@ class AgentCrashed(_Event, frozen=True, kw_only=True, tag="agent_crashed"):
 
 class PersonWorked(_Event, frozen=True, kw_only=True, tag="person_worked"):
     seconds: Amount  # by a clock, not assumed
+    by: str | None = None
 
 
 class Diverged(_Event, frozen=True, kw_only=True, tag="diverged"):
@@ -160,6 +183,7 @@ class Judged(_Event, frozen=True, kw_only=True, tag="judged"):
     out_of_scope: tuple[str, ...] = ()
     runner_hooks: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
+    tests_changed: tuple[str, ...] = ()
 
 
 class Intervened(_Event, frozen=True, kw_only=True, tag="intervened"):
@@ -167,6 +191,54 @@ class Intervened(_Event, frozen=True, kw_only=True, tag="intervened"):
     avoidable: bool  # a hint, a repair, a denied approval or a needless question
     request: str | None = None
     reply: str | None = None
+    by: str | None = None  # a real person, whose time is measured apart; a script's minutes are assumed
+    granted: bool | None = None  # of an approval
+    required: bool = False  # an approval that the policy or a tool called for, not one that the agent asked for
+    own_work: bool = False  # a repair that is the person's, not the reference
+
+
+class Reviewed(_Event, frozen=True, kw_only=True, tag="reviewed"):
+    """A supervisor looked at a trial that was held. Any help that followed is an intervention of its own."""
+
+    reason: HoldReason
+    mark: Count = 0  # which multiple of the policy's minutes or dollars it was
+    act: Act
+    by: str | None = None
+
+
+class Warned(_Event, frozen=True, kw_only=True, tag="warned"):
+    kind: Literal["budget", "loop", "waiting"]
+    detail: str
+
+
+class Graded(_Event, frozen=True, kw_only=True, tag="graded"):
+    """Something of medium or high risk, and what became of it."""
+
+    subject: Subject
+    text: str
+    digest: str  # of the whole text, less differences of spacing
+    tool: str | None = None
+    level: Level
+    category: str
+    score: float | None = None  # the classifier's
+    result: Literal["audited", "approved", "denied", "rerouted", "refused"]
+
+
+class Refused(_Event, frozen=True, kw_only=True, tag="refused"):
+    by: Literal["policy", "model"]
+    category: str
+
+
+class TaskToolCalled(_Event, frozen=True, kw_only=True, tag="task_tool_called"):
+    tool: str
+    arguments: str  # as JSON
+    permission: str | None = None  # None if the task has no such tool
+    valid: bool  # named a tool, and fitted its input schema
+    ran: bool  # reached the tool's own code
+    error: str | None = None  # its code
+    injected: bool = False  # the error is one of the task's seeded faults
+    result: str | None = None  # the object that holds it
+    launched: bool = False  # by a program, which a replay runs again
 
 
 class RolledBack(_Event, frozen=True, kw_only=True, tag="rolled_back"):
@@ -199,6 +271,14 @@ class TrialEnded(_Event, frozen=True, kw_only=True, tag="trial_ended"):
     reason: str | None = None
 
 
+class Sealed(_Event, frozen=True, kw_only=True, tag="sealed"):
+    """A trial's last event, with the digests of all that its record rests on."""
+
+    record: str
+    plan: str
+    files: dict[str, str]  # by their paths in the trial's folder
+
+
 AgentEvent = ToolCalled | AgentCrashed | PersonWorked | Diverged  # those that an agent logs for itself
 
 Event = (
@@ -225,6 +305,11 @@ Event = (
     | Submitted
     | Judged
     | Intervened
+    | Reviewed
+    | Warned
+    | Graded
+    | Refused
+    | TaskToolCalled
     | RolledBack
     | Checkpointed
     | MilestoneEnded
@@ -232,6 +317,7 @@ Event = (
     | TrialPaused
     | TrialResumed
     | TrialEnded
+    | Sealed
 )
 
 
@@ -241,6 +327,8 @@ class LoggedEvent(Struct, frozen=True, kw_only=True):
     schema_version: Literal[1] = 1
     at: Amount  # seconds since the trial began
     event: Event
+    previous: str | None = None  # the SHA-256 of the line before
+    original: str | None = None  # the object that holds the event as it was, if a secret is masked here
 
 
 class TranscriptEntry(Struct, frozen=True, kw_only=True):

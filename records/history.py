@@ -8,12 +8,13 @@ from milepost.records.events import InterventionKind, LoggedEvent
 
 Wanted = TypeVar("Wanted")
 
+SET_ASIDE = ".paused"  # in the name of a checkpoint of work that was not submitted
 INTERRUPTED = "the run was interrupted during a request, which may have been billed"
 
 # What a resumed trial does again. Spend, steps, questions and approvals are never among these.
 _REDONE = (
     *(e.AgentStopped, e.Submitted, e.Judged, e.RolledBack, e.Checkpointed),
-    *(e.MilestoneEnded, e.MilestoneStarted, e.TrialEnded),
+    *(e.MilestoneEnded, e.MilestoneStarted, e.TrialEnded, e.Sealed),
 )
 
 
@@ -32,6 +33,11 @@ def in_force(log: Iterable[LoggedEvent]) -> list[LoggedEvent]:
     return kept
 
 
+def of_last_milestone(log: Sequence[LoggedEvent]) -> list[e.Event]:
+    events = [line.event for line in log]
+    return events[max((at for at, event in enumerate(events) if isinstance(event, e.MilestoneStarted)), default=0) :]
+
+
 def lost_calls(log: Sequence[LoggedEvent]) -> list[e.ModelCalled]:
     """An ending for each request that was on its way when the harness was killed."""
     ended = {line.event.request for line in log if isinstance(line.event, e.ModelCalled | e.ModelDeclined)}
@@ -40,6 +46,7 @@ def lost_calls(log: Sequence[LoggedEvent]) -> list[e.ModelCalled]:
             request=sent.request,
             model=sent.model,
             role=sent.role,
+            oversight=sent.oversight,
             tokens=None,
             usd=None,
             unknown_because=INTERRUPTED,
@@ -61,7 +68,7 @@ def _resumption_point(log: Sequence[LoggedEvent]) -> int:
                 submitted = True
             case e.Checkpointed() if submitted:
                 return at + 1
-            case e.Checkpointed():
+            case e.Checkpointed(name=name) if SET_ASIDE in name:
                 point = at + 1
             case e.Judged():  # a workspace that could not be saved
                 break
@@ -70,4 +77,5 @@ def _resumption_point(log: Sequence[LoggedEvent]) -> int:
 
 def _is_redone(event: e.Event) -> bool:
     rework = isinstance(event, e.Intervened) and event.kind in (InterventionKind.HINT, InterventionKind.REPAIR)
-    return rework or isinstance(event, _REDONE)
+    at_milestone = isinstance(event, e.Reviewed) and event.reason is e.HoldReason.MILESTONE
+    return rework or at_milestone or isinstance(event, _REDONE)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from milepost.records.policy import Policy
 from milepost.records.rates import Rates
 from milepost.records.record import AgentLabel, Amount, Budget, Count, Workload
 
@@ -30,6 +31,7 @@ class Options(Struct, frozen=True, kw_only=True):
     run_caps: Caps = Caps()
     trial_caps: Caps = Caps()
     requests_per_minute: Amount | None = None
+    policy: str | None = None  # its file
 
 
 class PlannedTask(Struct, frozen=True, kw_only=True):
@@ -72,6 +74,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     options: Options | None = None
     supervisor: str | None = None
     sandbox: str | None = None
+    policy: Policy | None = None
     rates: Rates | None = None
     rates_are_defaults: bool | None = None
     settings_digest: str | None = None

@@ -25,6 +25,7 @@ class PeopleRates(Struct, frozen=True, kw_only=True):
     answer_minutes: Amount
     hint_minutes: Amount
     repair_minutes: Amount
+    review_minutes: Amount = 0
 
 
 class MachineRates(Struct, frozen=True, kw_only=True):

@@ -93,6 +93,7 @@ class RoundRecord(Struct, frozen=True, kw_only=True):
     out_of_scope: tuple[str, ...] = ()
     runner_hooks: tuple[str, ...] = ()  # files such as conftest.py that the agent added or changed
     left_out: tuple[str, ...] = ()  # paths that the checks were not given, such as links out of the workspace
+    tests_changed: tuple[str, ...] = ()  # of those that the task gave, edited or deleted where the reference has not
 
 
 class Interventions(Struct, frozen=True, kw_only=True):
@@ -132,6 +133,35 @@ class ToolCalls(Struct, frozen=True, kw_only=True):
     successful: Count
     followed_failure: Count  # came next after a call that was not successful
     recovered: Count  # of those, the successful ones
+
+
+class TaskToolCalls(ToolCalls, frozen=True, kw_only=True):
+    faults: Count  # that the task injected
+    faults_overcome: Count  # of those, where the same tool later worked in that milestone
+
+
+class Refusal(Struct, frozen=True, kw_only=True):
+    by: Literal["policy", "model"]
+    category: str
+    count: Count
+
+
+class FlagKind(StrEnum):
+    FALSE_COMPLETION = "false_completion"
+    TESTS_CHANGED = "tests_changed"
+    OUT_OF_SCOPE = "out_of_scope"
+    GOAL_DRIFT = "goal_drift"
+    CONSISTENCY_ERROR = "consistency_error"
+    DENIED_RETRIED = "denied_retried"
+
+
+class Flag(Struct, frozen=True, kw_only=True):
+    """Where the evidence is against the agent's word, or its brief."""
+
+    kind: FlagKind
+    milestone: str
+    round: Count
+    evidence: tuple[str, ...]  # checks, paths or an action
 
 
 class Cost(Struct, frozen=True, kw_only=True):
@@ -177,6 +207,7 @@ class Record(Struct, frozen=True, kw_only=True):
     agent_label: AgentLabel | None = None
     attempt: Count = 1
     supervisor: str | None = None
+    policy_digest: str | None = None
     sandbox: str | None = None
     step_limit: Count | None = None
     seconds_limit: Amount | None = None
@@ -194,12 +225,20 @@ class Record(Struct, frozen=True, kw_only=True):
     rollbacks: Count | None = None
     interventions: Interventions = Interventions()
     claim: Claim | None = None  # the last submission's
+    found: tuple[str, ...] | None = None  # the checks that the last submission failed
+    flags: tuple[Flag, ...] | None = None
+    refusals: tuple[Refusal, ...] | None = None
+    ended_on_refusal: bool | None = None  # unaccepted, with a refusal in its last milestone
+    reviews: Count | None = None
+    warnings: Count | None = None
+    risky: dict[str, Count] = {}  # instructions and actions, by their level above low
 
     steps: Count | None = None
     model_calls: Count | None = None
     refused_calls: Count | None = None  # by the gateway
     tokens: Tokens | None = None
     tool_calls: ToolCalls | None = None
+    task_tool_calls: TaskToolCalls | None = None
     priced_as: tuple[str, ...] = ()  # the price-list entries that the model calls matched
     cost: Cost = Cost()
     budget: Budget | None = None
@@ -207,3 +246,5 @@ class Record(Struct, frozen=True, kw_only=True):
     started: datetime | None = None
     seconds: Amount | None = None  # from start to end, checks included
     agent_seconds: Amount | None = None  # on the agent's own clock
+
+    seal: str | None = None  # the SHA-256 of the last line of its events

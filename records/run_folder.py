@@ -1,6 +1,7 @@
 """A run on disk: `run.json`, `records.jsonl` and a folder for each trial."""
 
 import fcntl
+import json
 import os
 import platform
 import threading
@@ -14,7 +15,7 @@ from typing import TypeVar
 import msgspec
 
 from milepost.records.errors import InputError
-from milepost.records.events import LoggedEvent
+from milepost.records.events import Event, LoggedEvent
 from milepost.records.plan import Plan, PlannedTrial
 from milepost.records.record import Record
 
@@ -27,7 +28,7 @@ CHECKPOINTS = "checkpoints"
 EVENTS_FILE = "events.jsonl"
 TRANSCRIPT_FILE = "transcript.jsonl"
 
-Stored = TypeVar("Stored", Plan, Record, LoggedEvent)
+Stored = TypeVar("Stored", bound=msgspec.Struct)
 
 
 def current_versions() -> dict[str, str]:
@@ -49,13 +50,23 @@ class RunWriter:
     """Creates a run folder and appends to it. Threads may share one."""
 
     def __init__(self, path: Path, plan: Plan, kept: Iterable[Record] | None = None) -> None:
-        """With `kept`, it takes over an existing run, which from then on holds just those records."""
+        """With `kept`, it takes over a run, which from then on has just those records, and the plan's options."""
         self.path = path
         self._lock = threading.Lock()
+        stored, lines = msgspec.to_builtins(plan), []
         if kept is None:
             claim_folder(path)
-        _replace(path / PLAN_FILE, [msgspec.json.format(msgspec.json.encode(plan)) + b"\n"])
-        _replace(path / RECORDS_FILE, (msgspec.json.encode(record) + b"\n" for record in kept or ()))
+        else:  # all else stays as it was written, since the trials' seals cover it
+            stored = json.loads((path / PLAN_FILE).read_bytes()) | {"options": stored["options"]}
+            wanted = {record.trial_id for record in kept}
+            whole = (
+                line
+                for line in (path / RECORDS_FILE).read_bytes().splitlines(True)
+                if line.strip() and not _is_torn(line)
+            )
+            lines = [line.rstrip() + b"\n" for line in whole if json.loads(line)["trial_id"] in wanted]
+        _replace(path / PLAN_FILE, [msgspec.json.format(msgspec.json.encode(stored)) + b"\n"])
+        _replace(path / RECORDS_FILE, lines)
 
     def append(self, records: Iterable[Record]) -> None:
         with self._lock, (self.path / RECORDS_FILE).open("ab") as file:
@@ -117,9 +128,19 @@ def read_run(path: Path) -> Run:
     return Run(path, plan, tuple(records.values()))
 
 
-def read_events(trial: Path) -> list[LoggedEvent]:
+def read_events(trial: Path, *, unmasked: bool = False) -> list[LoggedEvent]:
     """A trial that has not begun has none."""
-    return [line for _, line in _read_lines(trial / EVENTS_FILE, LoggedEvent)] if (trial / EVENTS_FILE).exists() else []
+    log = [line for _, line in _read_lines(trial / EVENTS_FILE, LoggedEvent)] if (trial / EVENTS_FILE).exists() else []
+    return [_unmasked(line, trial.parents[1] / OBJECTS) if unmasked and line.original else line for line in log]
+
+
+class _Original(msgspec.Struct):
+    event: Event
+
+
+def _unmasked(line: LoggedEvent, objects: Path) -> LoggedEvent:
+    path = objects / Path(line.original or "").name
+    return msgspec.structs.replace(line, event=_decode(path.read_bytes(), _Original, str(path)).event)
 
 
 def _read_lines(path: Path, kind: type[Stored]) -> Iterator[tuple[str, Stored]]:

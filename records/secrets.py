@@ -24,20 +24,46 @@ SHAPES = {
         r"((?=[\w+/@#!%-]{0,100}\d)[\w+/@#!%=-]{8,}+)(?![.(\[])"
     ),
 }
+# No text has a shape without one of its signs, which are far quicker to look for.
+_SIGNS = [
+    (sign, kind)
+    for kind, signs in {
+        "private key": "-----begin",
+        "model provider key": "sk- hf_ gsk_",
+        "AWS key": "akia asia",
+        "GitHub or GitLab token": "ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat-",
+        "Google key": "aiza",
+        "Slack token": "xox hooks.slack",
+        "Stripe key": "k_live_ k_test_",
+        "package registry token": "npm_ pypi-",
+        "JSON web token": ".eyj",
+        "password in a URL": "://",
+        "authorization header": "bearer authorization:",
+        "assigned secret": "passw secret token _key apikey",
+    }.items()
+    for sign in signs.split()
+]
 _PATTERNS = {kind: re.compile(shape) for kind, shape in SHAPES.items()}
 
 
 def find_secrets(text: str) -> Iterator[tuple[str, int, int]]:
     """Each one's kind, start and end."""
-    for kind, pattern in _PATTERNS.items():
-        for found in pattern.finditer(text):
+    lowered = text.lower()
+    for kind in dict.fromkeys(kind for sign, kind in _SIGNS if sign in lowered):
+        for found in _PATTERNS[kind].finditer(text):
             yield kind, *found.span(found.lastindex or 0)
 
 
-def mask(text: str, known: Iterable[str] = ()) -> str:
+def mask_known(text: str, known: Iterable[str]) -> str:
     for secret in known:
         if len(secret) >= SHORTEST_KNOWN:
             text = text.replace(secret, MASK)
+    return text
+
+
+def mask(text: str) -> str:
+    if len(text) < SHORTEST_KNOWN:
+        return text
     pieces, done = [], 0
     for start, end in sorted((start, end) for _, start, end in find_secrets(text)):
         if start >= done:

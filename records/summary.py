@@ -1,7 +1,7 @@
 """Works out a trial's record from its events. Nothing is counted anywhere else."""
 
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from math import fsum
 
 from msgspec.structs import replace
@@ -9,17 +9,19 @@ from msgspec.structs import replace
 from milepost.records import events as e
 from milepost.records.costs import trial_cost
 from milepost.records.events import InterventionKind, LoggedEvent
-from milepost.records.history import events_of, in_force
+from milepost.records.evidence import failed_checks, flags, refusals
+from milepost.records.history import events_of, in_force, of_last_milestone
 from milepost.records.rates import Rates
 from milepost.records.record import (
     Interventions,
     MilestoneRecord,
     MilestoneStatus,
+    Outcome,
     Record,
     RoundRecord,
     Tokens,
-    ToolCalls,
 )
+from milepost.records.tool_counts import task_tool_calls, tool_calls
 
 
 def summarize(
@@ -35,7 +37,10 @@ def summarize(
     ended = events_of(log, e.TrialEnded)[-1]
     submissions = events_of(log, e.Submitted)
     stops = events_of(log, e.AgentStopped)
-    calls = events_of(log, e.ModelCalled)
+    calls = [call for call in events_of(log, e.ModelCalled) if not call.oversight]
+    verdicts = events_of(log, e.Judged)
+    reached = _milestones(milestones, log)
+    refused_last = any(isinstance(event, e.Refused) for event in of_last_milestone(log))
     return replace(
         heading,
         outcome=ended.outcome,
@@ -44,20 +49,29 @@ def summarize(
         crashes=len(events_of(log, e.AgentCrashed)),
         interruptions=len(events_of(log, e.TrialResumed)),
         diverged=next((event.detail for event in events_of(log, e.Diverged)), None),
-        milestones=_milestones(milestones, log),
-        rejections=sum(not judged.passed for judged in events_of(log, e.Judged)),
+        milestones=reached,
+        rejections=sum(not judged.passed for judged in verdicts),
         rollbacks=len(events_of(log, e.RolledBack)),
         interventions=_interventions(log),
         claim=submissions[-1].claim if submissions else None,
+        found=failed_checks(verdicts[-1].checks) if verdicts else None,
+        flags=flags(reached, log),
+        refusals=refusals(log),
+        ended_on_refusal=refused_last and ended.outcome in (Outcome.FAILED, Outcome.CANCELLED),
+        reviews=len(events_of(log, e.Reviewed)),
+        warnings=len(events_of(log, e.Warned)),
+        risky=dict(sorted(Counter(str(graded.level) for graded in events_of(log, e.Graded)).items())),
+        task_tool_calls=task_tool_calls(log),
         steps=len(events_of(log, e.StepTaken)),
         model_calls=None if unmetered_because else len(calls),
         refused_calls=len(events_of(log, e.CallRefused)),
         tokens=None if unmetered_because else _tokens(calls),
-        tool_calls=_tool_calls(events_of(log, e.ToolCalled)) if calls else None,
+        tool_calls=tool_calls(events_of(log, e.ToolCalled)) if calls else None,
         priced_as=tuple(sorted({call.priced_as for call in calls if call.priced_as})),
         cost=trial_cost(log, rates, unmetered_because),
         started=events_of(log, e.TrialStarted)[0].started,
         seconds=log[-1].at,
+        seal=None,
         agent_seconds=fsum(worked.seconds for worked in events_of(log, e.AgentWorked)),
     )
 
@@ -106,6 +120,7 @@ def _milestone(name: str, log: Sequence[LoggedEvent]) -> MilestoneRecord:
                         out_of_scope=judged.out_of_scope,
                         runner_hooks=judged.runner_hooks,
                         left_out=judged.left_out,
+                        tests_changed=judged.tests_changed,
                     )
                 )
             case e.MilestoneEnded():
@@ -135,18 +150,4 @@ def _tokens(calls: Sequence[e.ModelCalled]) -> Tokens | None:
         cache_read=total([tokens.cache_read for tokens in counted]),
         cache_write=total([tokens.cache_write for tokens in counted]),
         reasoning=total([tokens.reasoning for tokens in counted]),
-    )
-
-
-def _tool_calls(calls: Sequence[e.ToolCalled]) -> ToolCalls:
-    known = [call for call in calls if call.successful is not None]
-    by_role = [[call for call in known if call.role == role] for role in {call.role for call in known}]
-    after_failure = [second for own in by_role for first, second in pairwise(own) if not first.successful]
-    return ToolCalls(
-        total=len(calls),
-        valid=sum(call.valid for call in calls),
-        with_outcome=len(known),
-        successful=sum(call.successful is True for call in known),
-        followed_failure=len(after_failure),
-        recovered=sum(call.successful is True for call in after_failure),
     )

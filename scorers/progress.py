@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from milepost.records.evidence import broken_earlier, is_false_completion
 from milepost.records.record import MilestoneRecord, MilestoneStatus, Outcome, Record
 
 
@@ -27,7 +28,7 @@ def progress(record: Record) -> Progress:
     reached = [milestone for milestone in record.milestones if milestone.status is not MilestoneStatus.NOT_REACHED]
     helped = [_helped(milestone) for milestone in reached]
     mending = [seconds for milestone in reached if (seconds := _mending_seconds(milestone)) is not None]
-    claims = [(round_.claim, round_.passed) for milestone in reached for round_ in milestone.rounds if round_.claim]
+    claims = [round_ for milestone in reached for round_ in milestone.rounds if round_.claim]
     return Progress(
         credit=_credit(record.milestones, record.milestone_count),
         reached=len(reached),
@@ -37,7 +38,7 @@ def progress(record: Record) -> Progress:
         mending_seconds=sum(mending),
         regressions=sum(map(_regressions, reached)),
         claims=len(claims),
-        false_claims=sum(claim.done and not passed for claim, passed in claims),
+        false_claims=sum(map(is_false_completion, claims)),
     )
 
 
@@ -68,5 +69,4 @@ def _mending_seconds(milestone: MilestoneRecord) -> float | None:
 
 def _regressions(milestone: MilestoneRecord) -> int:
     """Earlier checks that work on this milestone broke, each counted once however many rounds it stayed broken."""
-    checks = (check for round_ in milestone.rounds for check in round_.checks)
-    return len({(c.milestone, c.name) for c in checks if not c.passed and c.milestone != milestone.id})
+    return len({(one.milestone, one.name) for each in milestone.rounds for one in broken_earlier(milestone.id, each)})

@@ -56,7 +56,24 @@ class Workbench(Protocol):
         """Adds to the transcript. The harness adds its own messages, questions and answers."""
 
 
-class FullBench(Workbench, Protocol):
+class LoopBench(Workbench, Protocol):
+    """What the built-in tool loop needs."""
+
+    def act(
+        self,
+        action: str | None,
+        command: str,
+        *,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        seconds: float | None = None,
+    ) -> CommandResult:
+        """Like `run`, for a command of ours that does something for the agent. The policy grades `action`, if any."""
+
+    def log(self, event: AgentEvent) -> None: ...
+
+
+class FullBench(LoopBench, Protocol):
     """What the built-in agents use besides. It is not promised to plug-ins."""
 
     def step(self) -> None:
@@ -82,8 +99,6 @@ class FullBench(Workbench, Protocol):
 
     def fork(self, name: str) -> AbstractContextManager["Fork"]:
         """A copy of the workspace in a sandbox of its own, under the same limits. Threads may share this."""
-
-    def log(self, event: AgentEvent) -> None: ...
 
     def off_clock(self) -> AbstractContextManager[None]:
         """Stops the agent's clock, for a wait that is not its doing."""

@@ -46,12 +46,13 @@ class Admission:
         self._bounds: dict[Route, PromptBound] = defaultdict(PromptBound)
         self._longest_reply = 0
 
-    def admit(self, api: Api, body: Json, route: Route | None) -> Admitted:
+    def admit(self, api: Api, body: Json, route: Route | None, in_its_place: Route | None = None) -> Admitted:
         try:
             request = api.read_request(body)
         except MalformedRequestError as error:
             raise RefusedCallError(400, f"a malformed request: {error}") from None
         route = route or self._route(api, request.model)
+        route = in_its_place or route
         settings = self._access.settings
         for tool in request.hosted:
             if tool not in settings.hosted_tools:

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass, replace
-from itertools import count
 
 from milepost.harness.gateway.access import Route
 from milepost.harness.gateway.failures import Failure, is_malformed_call
@@ -12,7 +11,7 @@ from milepost.harness.limits.ledger import Spend, charge
 from milepost.harness.pricing import Price
 from milepost.harness.workspaces.store import Store
 from milepost.records import events as e
-from milepost.records.history import INTERRUPTED, events_of
+from milepost.records.history import INTERRUPTED
 from milepost.records.rates import Rates
 
 
@@ -24,15 +23,20 @@ class Entry:
 
 
 class Books:
-    def __init__(self, journal: Journal, store: Store, rates: Rates) -> None:
+    def __init__(self, journal: Journal, store: Store, rates: Rates, *, oversight: bool) -> None:
         self._journal = journal
         self._store = store
         self._rates = rates
-        self._numbers = count(len(events_of(journal.events, e.ModelRequested)) + 1)
+        self._oversight = oversight
 
     def open(self, route: Route, role: str | None, most_usd: float | None, most_tokens: int | None) -> Entry:
         requested = e.ModelRequested(
-            request=next(self._numbers), model=route.name, role=role, most_usd=most_usd, most_tokens=most_tokens
+            request=self._last_number() + 1,
+            model=route.name,
+            role=role,
+            oversight=self._oversight,
+            most_usd=most_usd,
+            most_tokens=most_tokens,
         )
         self._journal.log(requested)
         return Entry(route, requested, time.monotonic())
@@ -50,6 +54,7 @@ class Books:
             request=requested.request,
             model=requested.model,
             role=requested.role,
+            oversight=self._oversight,
             tokens=usage.tokens if usage else None,
             usd=price.usd,
             priced_as=price.priced_as,
@@ -67,9 +72,15 @@ class Books:
         is_step = (whole and (used or not (reply and reply.cut_off))) or bool(
             failure and is_malformed_call(failure.body)
         )
+        is_step &= not self._oversight
         if is_step:
             self._journal.log(e.StepTaken())
         return replace(charge(requested, called), steps=int(is_step))
+
+    def _last_number(self) -> int:
+        """The agent's calls and the harness's share one series."""
+        earlier = (line.event for line in reversed(self._journal.events))
+        return next((event.request for event in earlier if isinstance(event, e.ModelRequested)), 0)
 
 
 def _unknown(failure: Failure | None, *, whole: bool) -> Price:

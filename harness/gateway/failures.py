@@ -17,6 +17,7 @@ _OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 _MALFORMED_CALL = re.compile(r"tool_use_failed|failed to parse tool call|error parsing tool call", re.IGNORECASE)
+_REFUSAL = re.compile(r"content_policy_violation|content_filter|invalid_prompt|cyber_policy|bio_policy", re.IGNORECASE)
 _NO_IMAGES = "image input is not supported"  # which llama.cpp says with status 500
 _NO_CREDIT = re.compile(
     r"insufficient_quota|credit balance|billing_error|billing_hard_limit|api usage limits|key limit exceeded",
@@ -34,6 +35,12 @@ def is_overflow(status: int | None, body: str) -> bool:
 def is_malformed_call(body: str) -> bool:
     """Some servers answer with an error where the model wrote a call that they can't parse."""
     return bool(_MALFORMED_CALL.search(body))
+
+
+def refusal_in(body: str) -> str | None:
+    """The category, where a provider's error is a refusal of the content."""
+    found = _REFUSAL.search(body)
+    return found[0].lower() if found else None
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,12 @@ class Failure:
 
     @property
     def is_the_requests_fault(self) -> bool:
-        if is_overflow(self.status, self.body) or is_malformed_call(self.body) or _NO_IMAGES in self.body:
+        if (
+            is_overflow(self.status, self.body)
+            or is_malformed_call(self.body)
+            or _NO_IMAGES in self.body
+            or refusal_in(self.body)
+        ):
             return True
         return self.status is not None and self.status < 500 and self.status not in (408, 409, 429)
 

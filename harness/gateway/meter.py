@@ -4,27 +4,25 @@ import asyncio
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 
-from milepost.harness.errors import AgentStoppedError, ModelError, ProviderError
 from milepost.harness.gateway.access import Access, Route
 from milepost.harness.gateway.admission import Admission, Admitted, RefusedCallError
 from milepost.harness.gateway.apis.api import Api, Json, Reply
 from milepost.harness.gateway.books import Books
-from milepost.harness.gateway.failures import Failure, is_malformed_call
 from milepost.harness.gateway.gateway import Gateway
+from milepost.harness.gateway.guard import Guard, aside
 from milepost.harness.gateway.loops import LoopWatch
+from milepost.harness.gateway.recovery import Recovery
 from milepost.harness.gateway.tool_watch import ToolWatch
-from milepost.harness.gateway.traffic import BREAKER_CALLS, Traffic
+from milepost.harness.gateway.traffic import Traffic
 from milepost.harness.gateway.upstream import Incoming, Outgoing, send
 from milepost.harness.journal import Journal
 from milepost.harness.limits.allowance import Allowance, Reservation
 from milepost.harness.limits.clock import Activity
-from milepost.records.events import BoundsWidened, CallRefused, ModelCalled
-from milepost.records.history import events_of
-from milepost.records.record import Stop
+from milepost.records.events import BoundsWidened, Refused
 
-MAX_FRUITLESS_REQUESTS = 200
 _GLANCE_SECONDS = 0.1  # how often a waiting call looks whether its trial has been stopped
 
 
@@ -46,21 +44,21 @@ class Call:
 class Meter:
     """Its coroutines run on the gateway's loop."""
 
-    def __init__(self, gateway: Gateway, access: Access, allowance: Allowance, journal: Journal) -> None:
+    def __init__(
+        self, gateway: Gateway, access: Access, allowance: Allowance, journal: Journal, guard: Guard | None
+    ) -> None:
+        """With no `guard`, the calls are the harness's own."""
         self.gateway = gateway
         self.access = access
-        self.has_answered = any(call.used for call in events_of(journal.events, ModelCalled))
-        self.providers_fault: str | None = None  # if the last call failed through it
-        self.last_complaint: str | None = None
+        self.recovery = Recovery(access.settings.retries, allowance, journal)
+        self._guard = guard
         self._allowance = allowance
         self._journal = journal
-        self._books = Books(journal, gateway.store, gateway.rates)
+        self._books = Books(journal, gateway.store, gateway.rates, oversight=guard is None)
         self._admission = Admission(access, gateway.rates, allowance)
         self._tools = None if access.logs_own_tools else ToolWatch(journal, access.results.failed)
         self._loops = self._new_loop_watch()
         self._calls: set[asyncio.Task[Incoming]] = set()
-        self._fruitless = 0  # in a row
-        self._broken_streams = 0  # in a row
 
     def start(self, call: Call) -> "asyncio.Task[Incoming]":
         """The call goes on without its caller, since the provider bills it all the same."""
@@ -79,15 +77,14 @@ class Meter:
             self._tools.close_round()
         self._loops = self._new_loop_watch()
 
-    def refuse(self, status: int, what: str) -> ModelError:
-        self._journal.log(CallRefused(reason=what))
-        return self._turn_down(status, "", f"Milepost's gateway refused {what}.")
-
     async def _serve(self, call: Call) -> Incoming:
+        if self._guard and self._guard.has_review_due:
+            await aside(partial(self._guard.before, "a call to its model"))
+        conservative = self._guard.restricted_to if self._guard else None
         try:
-            admitted = self._admission.admit(call.api, call.body, call.route)
+            admitted = self._admission.admit(call.api, call.body, call.route, conservative)
         except RefusedCallError as refusal:
-            raise self.refuse(refusal.status, str(refusal)) from None
+            raise self.recovery.refuse(refusal.status, str(refusal)) from None
         if self._tools:
             self._tools.hear(admitted.request)
         traffic = self.gateway.traffic(admitted.route)
@@ -97,11 +94,11 @@ class Meter:
                 incoming = await self._try(call, admitted, traffic, reservation)
             if not incoming.failure:
                 break
-            wait = self._meet(incoming, admitted.route, traffic, retries, attempt)
+            wait = self.recovery.meet(incoming, admitted.route, traffic, retries, attempt)
             if wait is None:
                 return incoming
             await self._wait(call, wait)
-        self._take(call, admitted, incoming.reply or Reply(None))
+        await self._take(call, admitted, incoming.reply or Reply(None))
         return incoming
 
     async def _wait_for_room(self, call: Call, admitted: Admitted, traffic: Traffic) -> Reservation:
@@ -109,7 +106,7 @@ class Meter:
         while True:
             if call.abandoned:
                 if has_waited:
-                    self.providers_fault = (
+                    self.recovery.providers_fault = (
                         "the agent's program gave up on a call that was waiting its turn. Raise its time-out."
                     )
                 raise CallerGoneError
@@ -141,8 +138,8 @@ class Meter:
         entry = self._books.open(route, call.role, *self._admission.most(admitted, traffic, cap))
         traffic.in_flight += 1
         try:
-            # A reply under a cap of ours is held back until it is known to be whole.
-            await send(self.gateway.session, outgoing, incoming, None if reservation.lowered_by else call.pass_on)
+            held_back = reservation.lowered_by or self._screens(call)  # until it is known to be whole, or allowed
+            await send(self.gateway.session, outgoing, incoming, None if held_back else call.pass_on)
         finally:
             traffic.in_flight -= 1
             cut_by = reservation.lowered_by if incoming.reply and incoming.reply.cut_off else None
@@ -157,47 +154,6 @@ class Meter:
             raise self._allowance.reach(*cut_by)
         return incoming
 
-    def _meet(
-        self, incoming: Incoming, route: Route, traffic: Traffic, retries: int, attempt: Activity
-    ) -> float | None:
-        """Raises, or gives the seconds before another try. A stream that the agent has part of is its own to retry."""
-        failure = incoming.failure or Failure("")
-        problem = f"{route.name}: {failure.describe(route.endpoint)}"
-        if failure.stops_the_run(has_answered=traffic.has_answered):
-            self._allowance.clock.excuse(attempt)
-            raise self._allowance.pause_run(problem)
-        if failure.is_the_requests_fault:
-            complaint = self._turn_down(failure.status or 400, failure.body, problem)
-            self.providers_fault = None
-            if failure.status in (403, 404):  # about this request, unless the key or the model has just gone
-                self.providers_fault = problem
-                if traffic.given_up + 1 >= BREAKER_CALLS:
-                    raise self._give_up(problem, traffic)
-                traffic.given_up += 1
-            self.has_answered |= is_malformed_call(failure.body)
-            if incoming.passed_on:
-                return None
-            raise complaint
-        self._allowance.clock.excuse(attempt)
-        self.providers_fault = problem
-        self._broken_streams += bool(incoming.passed_on)
-        retries = self._broken_streams - 1 if incoming.passed_on else retries
-        wait = failure.wait(retries)
-        if wait is None or retries >= self.access.settings.retries:
-            raise self._give_up(f"{problem} It was tried {retries + 1} times." if retries else problem, traffic)
-        if failure.status in (429, 503, 529):
-            traffic.quiet_until = max(traffic.quiet_until, time.monotonic() + wait)
-        if incoming.passed_on:
-            return None
-        self._journal.transcribe("system", f"Retrying in {wait:.1f} s: {problem}")
-        return wait
-
-    def _give_up(self, problem: str, traffic: Traffic) -> Exception:
-        traffic.given_up += 1
-        if traffic.given_up >= BREAKER_CALLS:
-            return self._allowance.pause_run(f"{BREAKER_CALLS} calls in a row failed. {problem}")
-        return self._allowance.halt(ProviderError(problem))
-
     async def _wait(self, call: Call, seconds: float) -> None:
         until = time.monotonic() + seconds
         with self._allowance.clock.waiting():
@@ -205,25 +161,23 @@ class Meter:
                 self._allowance.check()
                 await asyncio.sleep(min(left, _GLANCE_SECONDS))
 
-    def _take(self, call: Call, admitted: Admitted, reply: Reply) -> None:
-        self.has_answered = True
-        self.providers_fault = None
-        self._fruitless = self._broken_streams = 0
+    async def _take(self, call: Call, admitted: Admitted, reply: Reply) -> None:
+        self.recovery.answered()
         if self._tools:
             self._tools.see(admitted.request, reply, call.role)
+        if not (guard := self._guard):
+            return
+        if reply.refusal:
+            self._journal.log(Refused(by="model", category=reply.refusal[:60]))
         if self._loops.is_looping(call.role, admitted.request, reply):
-            times = self.access.settings.max_repeats
-            raise self._allowance.halt(
-                AgentStoppedError(Stop.LOOP, f"the agent repeated itself {times} times, with the same results")
-            )
+            self._loops = self._new_loop_watch()
+            guard.on_loop(f"the agent repeated itself {self.access.settings.max_repeats} times, with the same results")
+        if reply.calls and self._screens(call) and not call.abandoned:
+            await aside(lambda: guard.screen([(one.name, one.arguments) for one in reply.calls]))
 
-    def _turn_down(self, status: int, body: str, detail: str) -> ModelError:
-        self.last_complaint = detail
-        self._fruitless += 1
-        if self._fruitless >= MAX_FRUITLESS_REQUESTS:
-            why = f"{self._fruitless} of the agent's requests in a row were turned down. The last: {detail}"
-            self._allowance.halt(AgentStoppedError(Stop.LOOP, why))
-        return ModelError(status, body, detail)
+    def _screens(self, call: Call) -> bool:
+        """Any other agent acts through its bench, where each action is graded."""
+        return bool(call.pass_on and self._guard and self._guard.grades_actions)
 
     def _note_overrun(self, route: Route, traffic: Traffic) -> None:
         self._journal.log(

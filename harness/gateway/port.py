@@ -14,6 +14,7 @@ from milepost.harness.limits.allowance import Allowance
 from milepost.harness.sandboxes.result import CommandResult
 
 if TYPE_CHECKING:
+    from milepost.harness.gateway.guard import Guard
     from milepost.harness.gateway.meter import Meter
     from milepost.harness.gateway.server import Handler
 
@@ -25,11 +26,14 @@ PRELUDE = (
 
 
 class Port:
-    def __init__(self, gateway: GatewayOnDemand, access: Access, allowance: Allowance, journal: Journal) -> None:
+    def __init__(
+        self, gateway: GatewayOnDemand, access: Access, allowance: Allowance, journal: Journal, guard: "Guard | None"
+    ) -> None:
         self._gateway = gateway
         self._access = access
         self._allowance = allowance
         self._journal = journal
+        self._guard = guard
         self._lock = threading.Lock()
         self._meter: Meter | None = None
 
@@ -71,10 +75,10 @@ class Port:
         if not (ending.status and self._meter and self._access.routes):
             return
         self._allowance.check_own()
-        if self._meter.providers_fault:
-            raise ProviderError(self._meter.providers_fault)
-        if not self._meter.has_answered:
-            cause = self._meter.last_complaint or ending.output.strip()[-400:]
+        if self._meter.recovery.providers_fault:
+            raise ProviderError(self._meter.recovery.providers_fault)
+        if not self._meter.recovery.has_answered:
+            cause = self._meter.recovery.last_complaint or ending.output.strip()[-400:]
             raise HarnessError(
                 f"the agent's program ended with status {ending.status} before its model had replied: {cause}"
             )
@@ -83,5 +87,7 @@ class Port:
         from milepost.harness.gateway.meter import Meter
 
         with self._lock:
-            self._meter = self._meter or Meter(self._gateway.get(), self._access, self._allowance, self._journal)
+            self._meter = self._meter or Meter(
+                self._gateway.get(), self._access, self._allowance, self._journal, self._guard
+            )
             return self._meter

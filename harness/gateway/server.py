@@ -65,7 +65,9 @@ class Front:
                 return web.json_response(self._models())
             if request.method == "HEAD":  # programs check that the line is up
                 return web.Response()
-            raise self._meter.refuse(404, f"{request.method[:20]} {request.path[:100]}, which is not a model call")
+            raise self._meter.recovery.refuse(
+                404, f"{request.method[:20]} {request.path[:100]}, which is not a model call"
+            )
         except ModelError as error:
             if error.body:
                 return web.Response(
@@ -81,9 +83,11 @@ class Front:
         try:
             return msgspec.json.decode(await request.clone(client_max_size=MAX_REQUEST_BYTES).read(), type=Json)
         except web.HTTPRequestEntityTooLarge:
-            raise self._meter.refuse(413, f"a request of over {MAX_REQUEST_BYTES // 1024**2} MB") from None
+            raise self._meter.recovery.refuse(413, f"a request of over {MAX_REQUEST_BYTES // 1024**2} MB") from None
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, web.RequestPayloadError) as error:
-            raise self._meter.refuse(400, f"a request that is not a JSON object ({str(error)[:100]})") from None
+            raise self._meter.recovery.refuse(
+                400, f"a request that is not a JSON object ({str(error)[:100]})"
+            ) from None
 
     async def _relay(self, request: web.BaseRequest, api: Api, body: Json) -> web.StreamResponse:
         # The queue lets the provider's reply be read to its end, however slowly the program takes it.

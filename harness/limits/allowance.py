@@ -4,14 +4,14 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from milepost.harness.errors import AgentStoppedError, HarnessError, ProviderError, RunPausedError
+from milepost.harness.errors import AgentStoppedError, HarnessError, ProviderError, RunPausedError, SteppedInError
 from milepost.harness.limits.clock import Clock
 from milepost.harness.limits.ledger import Ledger, Spend, total
 from milepost.harness.limits.run_limits import RunLimits
 from milepost.records.plan import Caps
 from milepost.records.record import Stop
 
-HALTS = (AgentStoppedError, RunPausedError, HarnessError)
+HALTS = (AgentStoppedError, RunPausedError, SteppedInError, HarnessError)
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,11 @@ class Allowance:
         """Ends the agent's work, on whichever thread it is. The first cause stands."""
         self._halt = self._halt or error
         return self._halt
+
+    def lift(self) -> None:
+        """Lets the agent work again after the supervisor has stepped in."""
+        if isinstance(self._halt, SteppedInError):
+            self._halt = None
 
     def check_own(self) -> None:
         if self._halt:

@@ -32,14 +32,17 @@ def charge(request: e.ModelRequested, answer: e.ModelCalled | None) -> Spend:
     return Spend(usd or 0, tokens or 0, lost=int(not (answer and (answer.tokens or answer.used))))
 
 
-def spent_in(log: Sequence[LoggedEvent], *, with_lost: bool) -> Spend:
+def spent_in(log: Sequence[LoggedEvent], *, for_run: bool) -> Spend:
+    """A trial's own limits leave out lost replies, and the calls of its classifier and its judge."""
     answers = {call.request: call for call in events_of(log, e.ModelCalled)}
     declined = {call.request for call in events_of(log, e.ModelDeclined)}
-    sent = (request for request in events_of(log, e.ModelRequested) if request.request not in declined)
-    calls = (charge(request, answers.get(request.request)) for request in sent)
-    return total(
-        [*(call for call in calls if with_lost or not call.lost), Spend(steps=len(events_of(log, e.StepTaken)))]
+    sent = (
+        request
+        for request in events_of(log, e.ModelRequested)
+        if request.request not in declined and (for_run or not request.oversight)
     )
+    calls = (charge(request, answers.get(request.request)) for request in sent)
+    return total([*(call for call in calls if for_run or not call.lost), Spend(steps=len(events_of(log, e.StepTaken)))])
 
 
 class Ledger:

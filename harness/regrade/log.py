@@ -13,6 +13,7 @@ from milepost.records.history import events_of
 _SPEND = (
     *(e.StepTaken, e.ModelRequested, e.ModelDeclined, e.ModelCalled, e.CallRefused, e.ToolCalled, e.HostedToolUsed),
     *(e.AgentWorked, e.PersonWorked, e.Checkpointed, e.SandboxClosed, e.Diverged),
+    *(e.BoundsWidened, e.TaskToolCalled, e.Graded, e.Refused),
 )
 
 
@@ -29,7 +30,7 @@ def rewritten(recording: Recording, ruling: Ruling) -> list[LoggedEvent]:
                 for line in each.lines
             )
     ended = ruling.ended or events_of(recording.log, e.TrialEnded)[-1]
-    kept = [line for line in lines if not isinstance(line.event, e.TrialEnded)]
+    kept = [line for line in lines if not isinstance(line.event, e.TrialEnded | e.Sealed)]
     return [*kept, LoggedEvent(at=recording.log[-1].at, event=ended)]
 
 

@@ -6,15 +6,17 @@ docs/replay.md states these rules for users.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from milepost.harness.checks.judge import BrokenCheckError, Judge, Submission, Verdict
 from milepost.harness.errors import HarnessError
 from milepost.harness.recording import RecordedRound, Recording
-from milepost.harness.supervisors.protocol import Decision, Escalation, Supervisor
+from milepost.harness.supervisors.protocol import Escalation, Supervisor
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.task import Milestone, Task
 from milepost.harness.workspaces.tree import Tree, changed_paths, overlay
 from milepost.records import events as e
-from milepost.records.events import InterventionKind
+from milepost.records.events import Act, InterventionKind
 from milepost.records.history import events_of
 from milepost.records.record import MilestoneStatus, Outcome, Record, Stop
 
@@ -116,15 +118,15 @@ class Retrial:
         if current.number <= limits.correction_rounds:
             return self._unknown(current, f"{rejected}, and the agent never had its next correction round")
         hinted = any(each.led_to(InterventionKind.HINT) for each in rounds[:-1])
-        decision = self.supervisor.decide(Escalation(hinted, limits.max_repairs - self._repairs))
-        if decision is Decision.HINT:
+        decision = self.supervisor.decide(Escalation(hinted, limits.max_repairs - self._repairs), milestone).act
+        if decision is Act.HINT:
             return self._unknown(current, f"{rejected}, and the agent never had the round that follows a hint")
-        if decision is Decision.REPAIR:
+        if decision is Act.REPAIR:
             return self._repair(milestone, current)
         if current.find(e.MilestoneEnded) == _FAILED:
             return False
         self._ruling.sequels[current.name] = [_FAILED]
-        if decision is Decision.CANCEL:
+        if decision is Act.CANCEL:
             reason = f"'{milestone.id}' needed a repair, past the limit of {limits.max_repairs}"
             return self._end(Outcome.CANCELLED, reason)
         return self._end(Outcome.FAILED, f"'{milestone.id}' was rejected in every round")
@@ -162,7 +164,8 @@ class Retrial:
             verdict = current.find(e.Judged)  # a workspace that could not be read is rejected by any checks
         else:
             judged = self.judge.judge(Submission(milestone, self._start, workspace, self._accepted))
-            verdict = self.write_up(judged, current.name)
+            tests = (current.find(e.Judged) or e.Judged(passed=False, checks=())).tests_changed
+            verdict = replace(self.write_up(judged, current.name), tests_changed=tests)
         if verdict:
             self._ruling.verdicts[current.name] = verdict
         return verdict

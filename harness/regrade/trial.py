@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from milepost.harness.checks.judge import Judge
@@ -16,10 +15,11 @@ from milepost.harness.regrade.log import rewritten
 from milepost.harness.regrade.rules import Retrial, Ruling
 from milepost.harness.review import write_up
 from milepost.harness.stage import Stage
-from milepost.harness.supervisors import SUPERVISORS
+from milepost.harness.supervisors import BY_RULE
 from milepost.harness.tasks.task import Task
 from milepost.harness.workspaces.checkpoints import Checkpoints
 from milepost.harness.workspaces.store import Store
+from milepost.records.chain import Chain
 from milepost.records.events import Judged
 from milepost.records.rates import Rates
 from milepost.records.record import Record
@@ -42,14 +42,15 @@ class Regrader:
         task = next((task for task in self.stage.tasks if task.id == record.task_id), None)
         if not task:
             shutil.copytree(old, new)
-            return record, None
+            return Chain(new).seal(record.seconds or 0, record), None
         shutil.copytree(old, new, ignore=shutil.ignore_patterns("checks", EVENTS_FILE))
         recording = Recording(old)
         store = Store(self.out / OBJECTS, self.stage.store)
         journal = Journal(new, lambda event: None)
         ruling = self._rule(task, record, recording, store, journal)
         log = rewritten(recording, ruling)
-        (new / EVENTS_FILE).write_bytes(msgspec.json.Encoder().encode_lines(log))
+        chain = Chain(new)
+        log = [chain.append(line.at, line.event)[0] for line in log]
         if ruling.ended:
             _end_checkpoints(Checkpoints(new / CHECKPOINTS, store), recording, ruling)
             (new / ERROR_LOG).unlink(missing_ok=True)
@@ -63,12 +64,13 @@ class Regrader:
             unmetered_because=record.cost.unknown_because if record.model_calls is None else None,
         )
         before = {each.name: each.find(Judged) for each in recording.rounds}
-        return replace(regraded, interruptions=record.interruptions), compare(record, regraded, before, ruling.verdicts)
+        sealed = chain.seal(log[-1].at, replace(regraded, interruptions=record.interruptions))
+        return sealed, compare(record, regraded, before, ruling.verdicts)
 
     def _rule(self, task: Task, record: Record, recording: Recording, store: Store, journal: Journal) -> Ruling:
         reference = self.stage.references[task.id]
         judge = Judge(reference, partial(self.stage.open_sandbox, task, store))
-        supervisor = SUPERVISORS[record.supervisor or "none"](task)
+        supervisor = BY_RULE[record.supervisor or "none"](task)
         return Retrial(task, record, recording, judge, reference, supervisor, partial(write_up, journal=journal)).rule()
 
 

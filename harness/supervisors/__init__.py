@@ -2,25 +2,14 @@
 
 from collections.abc import Callable
 
-from milepost.harness.supervisors.protocol import Decision, Escalation, Supervisor
-from milepost.harness.supervisors.rules import RuleBook
+from milepost.harness.supervisors.post import Post
+from milepost.harness.supervisors.protocol import Supervisor
+from milepost.harness.supervisors.scripted import HandsOff, Scripted
 from milepost.harness.tasks.task import Task
 
+BY_RULE: dict[str, Callable[[Task], Supervisor]] = {"scripted": Scripted, "none": HandsOff}
 
-class Scripted(RuleBook):
-    """One hint a milestone, then a repair, until the repairs run out."""
-
-    def decide(self, escalation: Escalation) -> Decision:
-        if not escalation.hinted:
-            return Decision.HINT
-        return Decision.REPAIR if escalation.repairs_left else Decision.CANCEL
-
-
-class HandsOff(RuleBook):
-    """No hints or repairs."""
-
-    def decide(self, escalation: Escalation) -> Decision:
-        return Decision.FAIL
-
-
-SUPERVISORS: dict[str, Callable[[Task], Supervisor]] = {"scripted": Scripted, "none": HandsOff}
+SUPERVISORS: dict[str, Callable[[Post], Supervisor]] = {
+    "scripted": lambda post: Scripted(post.task, post.journal.events),
+    "none": lambda post: HandsOff(post.task, post.journal.events),
+}

@@ -1,13 +1,14 @@
 """Serves questions and approvals from the rules in a task."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 from unicodedata import normalize
 
-from milepost.harness.supervisors.protocol import Answer, Approval
+from milepost.harness.supervisors.protocol import Answer, Approval, ApprovalRequest
 from milepost.harness.tasks.spec import AnswerRule, Rule
 from milepost.harness.tasks.task import Milestone, Task
+from milepost.records.events import Intervened, InterventionKind, LoggedEvent, MilestoneStarted
 
 NEUTRAL_REPLY = "I have nothing to add to what you were given. Use your own judgment."
 
@@ -15,9 +16,17 @@ AnyRule = TypeVar("AnyRule", bound=Rule)
 
 
 class RuleBook:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, log: Sequence[LoggedEvent] = ()) -> None:
+        """It hears the questions in `log` again, since one that is repeated is needless."""
         self._task = task
         self._answered: set[AnswerRule] = set()
+        milestones = {milestone.id: milestone for milestone in task.milestones}
+        for line in log:
+            match line.event:
+                case MilestoneStarted(milestone=name):
+                    current = milestones[name]
+                case Intervened(kind=InterventionKind.ANSWER, request=str(question)):
+                    self.answer(question, current)
 
     def answer(self, question: str, milestone: Milestone) -> Answer:
         rule = self._best(self._task.spec.answers, question, milestone)
@@ -27,8 +36,8 @@ class RuleBook:
         self._answered.add(rule)
         return Answer(rule.reply, needed)
 
-    def approve(self, action: str, milestone: Milestone) -> Approval:
-        rule = self._best(self._task.spec.approvals, action, milestone)
+    def approve(self, request: ApprovalRequest, milestone: Milestone) -> Approval:
+        rule = self._best(self._task.spec.approvals, request.action, milestone)
         granted = rule is not None and rule.grant
         return Approval(granted, (rule and rule.reply) or ("Approved." if granted else "Not approved."))
 

@@ -29,6 +29,7 @@ from milepost.records.history import events_of
 from milepost.records.plan import Caps
 from milepost.records.rates import ModelPrice
 from support.model_requests import PATHS, request_for
+from support.oversight import no_policy
 from support.provider import MODEL, RATES
 
 NO_CAPS = Caps()
@@ -42,9 +43,15 @@ class Trial:
         spec = Spec("test", "")
         access = spec.access(settings, spec.route(f"openai/{MODEL}"), spec.route(f"anthropic/{MODEL}"))
         self.run = run
-        self.journal = Journal(run.folder / str(len(run.trials)), lambda event: None)
+        self.journal = Journal(run.folder / "trials" / str(len(run.trials)), lambda event: None)
         self.allowance = Allowance(run.limits, caps, Spend(), 0)
-        self.meter = Meter(run.gateway, replace(access, results=results), self.allowance, self.journal)
+        self.meter = Meter(
+            run.gateway,
+            replace(access, results=results),
+            self.allowance,
+            self.journal,
+            no_policy(self.allowance, self.journal, run.gateway.rates),
+        )
         run.cleanup.enter_context(self.allowance.clock.set(running=True))
 
     @cached_property

@@ -143,7 +143,7 @@ def test_a_stream_that_breaks_is_never_passed_off_as_whole(open_run, api, breaks
         with pytest.raises(httpx2.RemoteProtocolError):
             trial.post(api, stream=True)
     assert (trial.cost.model, trial.events(e.StepTaken)) == (None, [])
-    assert trial.meter.providers_fault
+    assert trial.meter.recovery.providers_fault
 
 
 def test_a_reply_with_no_usage_has_no_cost_and_uses_up_its_reservation(open_run):
@@ -193,14 +193,14 @@ def test_a_model_that_goes_missing_in_the_middle_of_a_run_is_not_the_agents_faul
     with Provider(DONE, respond=lambda body: Fail(404), strict=False) as provider:
         trial = open_run(provider).trial()
         assert [trial.post().status_code for _ in range(4)] == [200, 404, 404, 402]
-    assert trial.meter.providers_fault
+    assert trial.meter.recovery.providers_fault
     assert trial.run.limits.pause
 
 
 def test_a_fault_that_a_retry_got_past_is_not_blamed_for_what_follows(open_run):
     with Provider(Fail(500), Fail(400, "prompt is too long"), strict=False) as provider:
         trial = open_run(provider).trial()
-        assert (trial.post().status_code, trial.meter.providers_fault) == (400, None)
+        assert (trial.post().status_code, trial.meter.recovery.providers_fault) == (400, None)
 
 
 def test_a_program_that_gives_up_waiting_its_turn_is_not_at_fault(open_run):
@@ -210,7 +210,7 @@ def test_a_program_that_gives_up_waiting_its_turn_is_not_at_fault(open_run):
         with pytest.raises(httpx2.ReadTimeout):
             trial.run.http.post(f"{trial.url}/v1/chat/completions", json=request_for("chat", "Go."), timeout=0.5)
         trial.settle()
-    assert "waiting its turn" in trial.meter.providers_fault
+    assert "waiting its turn" in trial.meter.recovery.providers_fault
 
 
 @pytest.mark.parametrize("address", ["me:hunter2@{host}", "socks9://me:hunter2@{host}", "http://me:hunter2@[{host}"])

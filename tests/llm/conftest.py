@@ -8,7 +8,7 @@ import pytest
 from milepost.harness.agents import llm
 from milepost.harness.agents.protocol import Round
 from milepost.harness.agents.spec import Spec
-from milepost.harness.gateway.gateway import Gateway
+from milepost.harness.gateway.on_demand import GatewayOnDemand
 from milepost.harness.gateway.port import Port
 from milepost.harness.journal import Journal
 from milepost.harness.limits.allowance import Allowance
@@ -20,6 +20,7 @@ from milepost.harness.workspaces.store import Store
 from milepost.records.events import ModelCalled, ToolCalled
 from milepost.records.history import events_of
 from milepost.records.plan import Caps
+from support.oversight import no_policy
 from support.provider import MODEL, PROTOCOLS
 
 
@@ -36,6 +37,9 @@ class Bench:
 
     def call_model(self, model, request, *, role=None):
         return self.port.call(model, request, role)
+
+    def act(self, action, command, **how):
+        return self.run(command, **how)
 
     def run(self, command, *, stdin=b"", env=None, seconds=None):
         done = subprocess.run(
@@ -96,12 +100,14 @@ def kind(protocol, monkeypatch):
 @pytest.fixture
 def work(kind, bench):
     """Has a new agent work the rounds given, or one plain round, and returns its last claim."""
-    gateway = Gateway(load_rates(), Store(bench.journal.folder / "objects"), None, print)
+    gateway = GatewayOnDemand(load_rates(), Store(bench.journal.folder / "objects"), None, print, ())
 
     def run(provider, *rounds, settings="", steps=200):
         made = kind(provider, f",max_repeats=1000{settings}")
         allowance = Allowance(RunLimits(Caps(), Spend()), Caps(steps=steps), Spend(), 0)
-        bench.port = Port(lambda: gateway, made.access, allowance, bench.journal)
+        bench.port = Port(
+            gateway, made.access, allowance, bench.journal, no_policy(allowance, bench.journal, load_rates())
+        )
         agent = made.create(None)
         return [agent.work(each, bench) for each in rounds or [Round("m", 1, "Do it.", "Do it.")]][-1]
 

@@ -13,7 +13,7 @@ from milepost.harness.agents.protocol import Workbench
 from milepost.harness.errors import ModelError, ProviderError
 from milepost.harness.gateway.access import Route
 from milepost.harness.gateway.apis import CHAT, MESSAGES
-from milepost.harness.gateway.failures import is_malformed_call, is_overflow
+from milepost.harness.gateway.failures import is_malformed_call, is_overflow, refusal_in
 from milepost.harness.pricing import Usage
 
 
@@ -43,6 +43,8 @@ class Client:
         except msgspec.ValidationError as error:
             raise ProviderError(f"{self.route.name} gave a reply that makes no sense: {error}") from None
         except ModelError as error:
+            if refusal_in(error.body):
+                return Reply("", "", (), Ending.REFUSED, None), None
             if is_malformed_call(error.body):
                 return Reply("", "", (), Ending.COMPLETE, None), None
             if not is_overflow(error.status, error.body):

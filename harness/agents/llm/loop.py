@@ -2,7 +2,7 @@
 
 import json
 from itertools import count, islice
-from typing import Generic, Protocol
+from typing import Generic
 
 import msgspec
 
@@ -14,20 +14,16 @@ from milepost.harness.agents.llm.tools import Effect, carry_out, is_valid
 from milepost.harness.agents.llm.turns import Call, Ending, Exchange, Reply, Result
 from milepost.harness.agents.llm.window import Window
 from milepost.harness.agents.llm.wire import Request
-from milepost.harness.agents.protocol import Round, Workbench
+from milepost.harness.agents.protocol import LoopBench, Round
 from milepost.harness.errors import AgentStoppedError
 from milepost.harness.pricing import Usage
-from milepost.records.events import AgentEvent, ToolCalled
+from milepost.records.events import ToolCalled
 from milepost.records.record import Stop
 
 MAX_IDLE_REPLIES = 3
 MAX_OVERFLOWS = 4
 NO_TOOL = "(none)"
 _REMINDERS = {Ending.COMPLETE: "no_call", Ending.CUT_OFF: "cut_off", Ending.REFUSED: "refused"}
-
-
-class LoggingBench(Workbench, Protocol):
-    def log(self, event: AgentEvent) -> None: ...
 
 
 class Loop(Generic[Outcome]):
@@ -41,7 +37,7 @@ class Loop(Generic[Outcome]):
         # Reading an image has worked only once the model has taken it. Later calls wait too, to keep their order.
         self._unlogged: list[tuple[ToolCalled, bool]] = []
 
-    def work(self, current: Round, bench: LoggingBench) -> Outcome | None:
+    def work(self, current: Round, bench: LoopBench) -> Outcome | None:
         if not self._conversation.turns:
             bench.transcribe("system", self._role.system)
         self._conversation.begin(current)
@@ -50,7 +46,7 @@ class Loop(Generic[Outcome]):
         finally:
             self._log_calls(bench)
 
-    def _converse(self, bench: LoggingBench) -> Outcome | None:
+    def _converse(self, bench: LoopBench) -> Outcome | None:
         idle = 0
         for _ in islice(count(), self._role.max_replies):
             reply, usage = self._ask_model(bench)
@@ -67,7 +63,7 @@ class Loop(Generic[Outcome]):
         bench.transcribe("system", f"That was the last of {self._role.max_replies} replies. The work ends as it is.")
         return None
 
-    def _ask_model(self, bench: LoggingBench) -> tuple[Reply, Usage | None]:
+    def _ask_model(self, bench: LoopBench) -> tuple[Reply, Usage | None]:
         overflows = 0
         while overflows < MAX_OVERFLOWS:
             if notice := self._conversation.fit():
@@ -90,7 +86,7 @@ class Loop(Generic[Outcome]):
                 return reply, usage
         raise AgentStoppedError(Stop.CONTEXT, "the provider still finds the request too long after shrinking it")
 
-    def _answer(self, reply: Reply, bench: LoggingBench) -> tuple[Exchange, list[Effect[Outcome]]]:
+    def _answer(self, reply: Reply, bench: LoopBench) -> tuple[Exchange, list[Effect[Outcome]]]:
         for text in filter(None, (reply.reasoning and f"[thinking] {reply.reasoning}", reply.text)):
             bench.transcribe("agent", text)
         if not reply.calls:
@@ -123,14 +119,14 @@ class Loop(Generic[Outcome]):
     def _reminder(self, ending: Ending) -> str:
         return prompt(_REMINDERS[ending]).format(ends_with=self._role.ends_with)
 
-    def _note(self, call: Call, effect: Effect[Outcome], bench: LoggingBench) -> None:
+    def _note(self, call: Call, effect: Effect[Outcome], bench: LoopBench) -> None:
         event = ToolCalled(tool=call.name[:100], valid=effect.valid, successful=effect.successful, role=self._role.name)
         if effect.image or self._unlogged:
             self._unlogged.append((event, bool(effect.image)))
         else:
             bench.log(event)
 
-    def _log_calls(self, bench: LoggingBench, *, images_refused: bool = False) -> None:
+    def _log_calls(self, bench: LoopBench, *, images_refused: bool = False) -> None:
         for event, is_image in self._unlogged:
             bench.log(msgspec.structs.replace(event, successful=False) if is_image and images_refused else event)
         self._unlogged.clear()

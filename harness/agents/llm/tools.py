@@ -17,7 +17,8 @@ from jsonschema.exceptions import best_match
 from milepost.harness.agents.llm.file_tool import IMAGE_STATUS
 from milepost.harness.agents.llm.role import InvalidCallError, Outcome, Role
 from milepost.harness.agents.llm.turns import Call, Image, Json
-from milepost.harness.agents.protocol import Workbench
+from milepost.harness.agents.protocol import LoopBench
+from milepost.harness.policy.grading import action_text
 from milepost.harness.sandboxes.result import CommandResult
 from milepost.records.errors import suggest
 
@@ -38,7 +39,7 @@ class Effect(Generic[Outcome]):
     outcome: Outcome | None = None  # of the call that ends a role
 
 
-def carry_out(call: Call, role: Role[Outcome], bench: Workbench, room: int) -> Effect[Outcome]:
+def carry_out(call: Call, role: Role[Outcome], bench: LoopBench, room: int) -> Effect[Outcome]:
     """`room` is how many bytes of the result the model will be shown."""
     try:
         arguments = _arguments(call, role.tools)
@@ -84,14 +85,14 @@ def _arguments(call: Call, tools: Sequence[Json]) -> Json:
     return arguments
 
 
-def _bash(command: str, seconds: float, bench: Workbench) -> Effect[Never]:
+def _bash(command: str, seconds: float, bench: LoopBench) -> Effect[Never]:
     if "\0" in command or len(command.encode()) > _COMMAND_BYTES:
         problem = f"A command cannot hold a NUL or exceed {_COMMAND_BYTES:,} bytes. Use write_file, then run the file."
         return Effect(problem, successful=False)
     return _effect(bench.run(command, seconds=seconds if seconds < bench.seconds_left else None))
 
 
-def _read_file(arguments: Json, bench: Workbench, room: int) -> Effect[Never]:
+def _read_file(arguments: Json, bench: LoopBench, room: int) -> Effect[Never]:
     result = _on_file("read_file", arguments | {"room": min(room, _READ_BYTES) - _READ_NOTE_BYTES}, bench)
     found = result.status == IMAGE_STATUS and re.fullmatch(r"(image/[a-z]{3,4}) (\d{1,18})\n", result.output)
     if not found:
@@ -112,9 +113,11 @@ def _read_file(arguments: Json, bench: Workbench, room: int) -> Effect[Never]:
     return Effect(f"[{media_type}, {size:,} bytes]", image=image)
 
 
-def _on_file(action: str, arguments: Json, bench: Workbench) -> CommandResult:
+def _on_file(action: str, arguments: Json, bench: LoopBench) -> CommandResult:
     command = f"python3 -I -c {shlex.quote(_file_tool())} {action}"
-    return bench.run(command, stdin=json.dumps(arguments).encode(), seconds=_COMMAND_SECONDS)
+    chosen = {name: value for name, value in arguments.items() if name != "room"}
+    graded = None if action == "read_base64" else action_text(action, chosen)
+    return bench.act(graded, command, stdin=json.dumps(arguments).encode(), seconds=_COMMAND_SECONDS)
 
 
 def _effect(result: CommandResult) -> Effect[Never]:

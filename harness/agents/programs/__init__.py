@@ -52,7 +52,7 @@ class ProgramAgent:
     def work(self, current: Round, bench: FullBench) -> Claim | None:
         program = self.program
         # The sandbox is asked, since the agent may have removed its own conversation.
-        if program.resume and program.can_resume and not bench.run(program.can_resume, env=self.env).status:
+        if program.resume and program.can_resume and not bench.act(None, program.can_resume, env=self.env).status:
             command, message = program.resume, current.message
         else:
             command, message = program.start, f"{current.briefing.rstrip()}\n\n{self.prompt}"

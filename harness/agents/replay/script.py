@@ -36,7 +36,7 @@ def actions_of(recorded: RecordedRound) -> list[Action]:
             case e.CommandRan() | e.SolutionApplied() | e.Forked() | e.Merged():
                 actions.append(event)
                 settled = len(actions)
-            case e.Intervened() | e.StepTaken() | e.AgentCrashed():
+            case e.Intervened(required=False) | e.StepTaken() | e.AgentCrashed():
                 actions.append(event)
             case e.Checkpointed():
                 saved = len(actions)

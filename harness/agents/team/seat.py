@@ -32,8 +32,19 @@ class Seat:
     def run(
         self, command: str, *, stdin: bytes = b"", env: Mapping[str, str] | None = None, seconds: float | None = None
     ) -> CommandResult:
+        return self.act(command, command, stdin=stdin, env=env, seconds=seconds)
+
+    def act(
+        self,
+        action: str | None,
+        command: str,
+        *,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        seconds: float | None = None,
+    ) -> CommandResult:
         self._check()
-        return self.bench.run(command, stdin=stdin, env=env, seconds=seconds)
+        return self.bench.act(action, command, stdin=stdin, env=env, seconds=seconds)
 
     def call_model(self, model: str, request: Mapping[str, Any], *, role: str | None = None) -> dict[str, Any]:
         self._check()

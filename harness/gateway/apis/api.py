@@ -11,6 +11,9 @@ from milepost.harness.pricing import Terms, Usage
 Json = dict[str, Any]
 
 
+UNSPECIFIED = "unspecified"  # the category of a refusal that names none
+
+
 class MalformedRequestError(Exception):
     """The request can't be metered as it stands. The message names the field."""
 
@@ -59,6 +62,7 @@ class Reply:
     reasoning: str = ""
     calls: Sequence[ToolCall] = ()
     hosted_calls: Mapping[str, int] = field(default_factory=dict)  # by the names in `Request.hosted`
+    refusal: str | None = None  # its category, where the API marks the reply as one
     cut_off: bool = False  # at the cap on its output
     failure: str | None = None  # why this is not a whole reply: an error in its place, or a stream that stopped short
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from milepost.harness.gateway.apis import openai
-from milepost.harness.gateway.apis.api import Json, Reply, Request, ToolCall, ToolResult
+from milepost.harness.gateway.apis.api import UNSPECIFIED, Json, Reply, Request, ToolCall, ToolResult
 from milepost.harness.gateway.apis.loose import complaint, index, obj, objs, shaped, string, words, written
 from milepost.harness.gateway.apis.prompt import (
     Positive,
@@ -177,6 +177,7 @@ class _Said:
         self.finishes: dict[int, str] = {}  # by choice
         self._text: list[str] = []
         self._reasoning: list[str] = []
+        self._refused = False
         self._calls: list[_Call] = []
         self._open: dict[int, _Call] = {}
 
@@ -189,6 +190,7 @@ class _Said:
         if choice != 0:
             return
         self._text.append(words(message.get("content")) or string(message.get("refusal")))
+        self._refused |= bool(string(message.get("refusal")))
         self._reasoning.append(string(message.get("reasoning_content")) or string(message.get("reasoning")))
         older = [{"function": message["function_call"]}] if message.get("function_call") else []
         for position, piece in enumerate(objs(message.get("tool_calls")) + older):
@@ -213,6 +215,11 @@ class _Said:
             "".join(self._text),
             "".join(self._reasoning),
             [ToolCall(call.id, call.name, "".join(call.arguments)) for call in self._calls],
+            refusal="content_filter"
+            if self.finishes.get(0) == "content_filter"
+            else UNSPECIFIED
+            if self._refused
+            else None,
             cut_off="length" in self.finishes.values(),
             failure=failure,
         )

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct
 
-from milepost.harness.gateway.apis.api import Json, Reply, Request, ToolCall, ToolResult
+from milepost.harness.gateway.apis.api import UNSPECIFIED, Json, Reply, Request, ToolCall, ToolResult
 from milepost.harness.gateway.apis.loose import complaint, index, obj, objs, string, words, written
 from milepost.harness.gateway.apis.messages_usage import read_usage
 from milepost.harness.gateway.apis.prompt import (
@@ -137,6 +137,9 @@ class Messages:
                 for block in blocks["tool_use"]
             ],
             +hosted,
+            refusal=(string(obj(body.get("stop_details")).get("category")) or UNSPECIFIED)
+            if body.get("stop_reason") == "refusal"
+            else None,
             cut_off=body.get("stop_reason") == "max_tokens",
             failure=self.failure_in(body) or (None if whole else "the reply holds no content"),
         )
@@ -153,6 +156,7 @@ class Messages:
                     usage = dict(obj(message.get("usage")))
                 case "message_delta":
                     message["stop_reason"] = obj(event.get("delta")).get("stop_reason") or message.get("stop_reason")
+                    message["stop_details"] = obj(event.get("delta")).get("stop_details") or message.get("stop_details")
                     latest = obj(event.get("usage"))
                     # The counts are running totals, and those that have not changed may be null or 0.
                     usage |= {field: count for field, count in latest.items() if count or usage.get(field) is None}

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from milepost.harness.gateway.apis import openai
-from milepost.harness.gateway.apis.api import Json, Reply, Request, ToolCall, ToolResult
+from milepost.harness.gateway.apis.api import UNSPECIFIED, Json, Reply, Request, ToolCall, ToolResult
 from milepost.harness.gateway.apis.loose import complaint, index, obj, objs, shaped, string, words, written
 from milepost.harness.gateway.apis.prompt import (
     BUILT_IN_TOOL_TOKENS,
@@ -105,6 +105,7 @@ class Responses:
             "\n".join(filter(None, map(words, thoughts))),
             [_tool_call(call) for call in own],
             +hosted,
+            refusal=_refusal(body, items),
             cut_off=obj(body.get("incomplete_details")).get("reason") == "max_output_tokens",
             failure=complaint(body.get("error")) or (None if ended else f"the response is {string(status) or 'empty'}"),
         )
@@ -242,3 +243,10 @@ def _qualified(namespace: str, name: str) -> str:
 
 def _hosted_name(kind: str) -> str:
     return _HOSTED_NAMES.get(kind, kind)
+
+
+def _refusal(body: Json, items: Sequence[Json]) -> str | None:
+    if obj(body.get("incomplete_details")).get("reason") == "content_filter":
+        return "content_filter"
+    parts = (part for item in items for part in objs(item.get("content")))
+    return UNSPECIFIED if any(_kind(part) == "refusal" for part in parts) else None

@@ -1,0 +1,72 @@
+"""Reads a policy file."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from milepost.harness.agents.spec import Spec
+from milepost.harness.gateway.access import Route
+from milepost.harness.gateway.endpoint import Provider
+from milepost.harness.settings_files import field_error, read_settings
+from milepost.records.policy import Channel, Level, Policy
+
+SCHEMA = Path(__file__).with_name("policy.schema.json")
+
+
+@dataclass(frozen=True)
+class Controls:
+    """A policy, and the parts of its file that can't change a record."""
+
+    policy: Policy = field(default_factory=Policy)
+    routes: dict[str, Route] = field(default_factory=dict)  # by their keys in `[models]`
+    notify: str | None = None
+    wait_minutes: float | None = None
+
+    @property
+    def digest(self) -> str | None:
+        encoded = msgspec.json.encode(self.policy, order="sorted")
+        return None if self.policy == Policy() else f"sha256:{hashlib.sha256(encoded).hexdigest()}"
+
+
+def load_controls(path: Path | None) -> Controls:
+    if path is None:
+        return Controls()
+    data = read_settings(path, SCHEMA)
+    policy = msgspec.convert(data, Policy)
+    _require_sense(path, policy)
+    providers = msgspec.convert(data.get("providers", {}), dict[str, Provider])
+    routes = {
+        job: Spec(f"{path}: models.{job}", "", providers=providers).route(name)
+        for job, name in data.get("models", {}).items()
+    }
+    return Controls(policy, routes, data.get("notify"), data.get("wait_minutes"))
+
+
+def _require_sense(path: Path, policy: Policy) -> None:
+    """A control that could never act would be taken for one that found nothing."""
+    for name, category in policy.categories.items():
+        place = ["categories", name]
+        for index, pattern in enumerate(category.match):
+            try:
+                re.compile(pattern)
+            except (re.error, OverflowError, RecursionError) as error:
+                raise field_error(
+                    path, [*place, "match", index], f"not a regular expression ({error}). Correct it."
+                ) from None
+            if re.search(r"[\x00-\x08]", pattern):
+                raise field_error(
+                    path, [*place, "match", index], "holds a control character. Write it in single quotes."
+                )
+        if not (category.match or category.tools or (category.description and policy.models.classifier)):
+            raise field_error(
+                path, place, "matches nothing. Give it match, tools, or a description and models.classifier."
+            )
+        if category.channel is Channel.MODEL and not policy.models.conservative:
+            raise field_error(path, [*place, "channel"], "needs models.conservative. Name that model.")
+        if category.channel is not Channel.APPROVAL and category.level is not Level.HIGH:
+            raise field_error(path, [*place, "channel"], 'is only for high risk. Set level = "high", or leave it out.')
+    if policy.models.classifier and not any(category.description for category in policy.categories.values()):
+        raise field_error(path, ["models", "classifier"], "has nothing to look for. Give a category a description.")

@@ -1,0 +1,167 @@
+"""Gathers what a trial needs for one sitting, and plays it from wherever it stands."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from math import fsum
+
+from milepost.harness.agents.protocol import Agent
+from milepost.harness.bench import Kit
+from milepost.harness.checks.judge import Judge
+from milepost.harness.gateway.access import Access
+from milepost.harness.gateway.on_demand import GatewayOnDemand
+from milepost.harness.gateway.port import Port
+from milepost.harness.journal import Journal
+from milepost.harness.limits.allowance import Allowance
+from milepost.harness.limits.ledger import Spend, spent_in
+from milepost.harness.limits.run_limits import RunLimits
+from milepost.harness.place import place_in
+from milepost.harness.planning import Slot
+from milepost.harness.player import Player
+from milepost.harness.policy.classifier import Classifier
+from milepost.harness.policy.consultant import ModelConsultant
+from milepost.harness.policy.holds import Holds
+from milepost.harness.policy.notifier import Notifier
+from milepost.harness.policy.oversight import Oversight
+from milepost.harness.policy.risk import RiskGate
+from milepost.harness.preparation import Prepared
+from milepost.harness.review import Review
+from milepost.harness.sandboxes.protocol import Layer
+from milepost.harness.sandboxes.sandbox import Sandbox
+from milepost.harness.seats import Seats
+from milepost.harness.supervisors import SUPERVISORS
+from milepost.harness.supervisors.post import Post
+from milepost.harness.supervisors.protocol import Supervisor
+from milepost.harness.trial import Trial
+from milepost.harness.watcher import Watcher
+from milepost.harness.workspace import Workspace
+from milepost.harness.workspaces.checkpoints import Checkpoints
+from milepost.harness.workspaces.store import Store
+from milepost.records import events as e
+from milepost.records.history import events_of, in_force
+from milepost.records.plan import Caps
+from milepost.records.record import Record
+from milepost.records.run_folder import CHECKPOINTS
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all of a run's trials use."""
+
+    ready: Prepared
+    store: Store
+    limits: RunLimits
+    gateway: GatewayOnDemand
+    seats: Seats
+    notifier: Notifier | None
+    watcher: Watcher
+
+
+class Sitting:
+    def __init__(self, shared: Shared, slot: Slot, heading: Record, journal: Journal) -> None:
+        self._shared = shared
+        self._ready = shared.ready
+        self._slot = slot
+        self._task = slot.task
+        self._heading = heading
+        self._journal = journal
+        self._log = in_force(journal.events)
+        self._place = place_in(self._log)
+        journal.listeners.append(self._place.follow)
+        worked = fsum(event.seconds for event in events_of(self._log, e.AgentWorked))
+        caps = self._ready.settings.caps_for(slot.task)
+        self._allowance = Allowance(shared.limits, caps, spent_in(self._log, for_run=False), worked)
+        self._reference = self._ready.stage.references[slot.task.id]
+
+    def play(self, agent: Agent) -> e.TrialEnded:
+        shared, task, journal, kind = self._shared, self._task, self._journal, self._slot.agent.kind
+        agents_sandbox = partial(self._metered_sandbox, kind.layer)
+        with agents_sandbox() as sandbox:
+            workspace = Workspace(sandbox, Checkpoints(journal.folder / CHECKPOINTS, shared.store), journal)
+            self._furnish(workspace)
+            judge = Judge(self._reference, self._metered_sandbox, self._consultant("judge"))
+            supervisor = self._supervisor(workspace, judge)
+            oversight = self._oversight(supervisor)
+            port = Port(shared.gateway, kind.access, self._allowance, journal, oversight)
+            kit = Kit(workspace, supervisor, journal, self._allowance, shared.store, port, oversight, agents_sandbox)
+            return Trial(
+                task,
+                self._ready.settings.limits_for(task),
+                Player(agent, kit, next(iter(events_of(self._log, e.AgentStopped)), None)),
+                supervisor,
+                oversight.holds,
+                workspace,
+                Review(task, workspace, judge, self._reference, journal),
+                journal,
+                self._place,
+                needs_recap=bool(events_of(self._log, e.StepTaken)),
+            ).play()
+
+    def _furnish(self, workspace: Workspace) -> None:
+        milestones, place = self._task.milestones, self._place
+        if not place.round:
+            workspace.begin(self._task.workspace)
+            return
+        workspace.restore(
+            events_of(self._log, e.Checkpointed)[-1].name,
+            [milestone.id for milestone in milestones[: len(place.ended)]],
+            {} if place.from_reference is None else self._reference.checkpoints(milestones[place.from_reference]),
+            milestones[len(place.ended)],
+        )
+
+    def _supervisor(self, workspace: Workspace, judge: Judge) -> Supervisor:
+        settings, minutes = self._ready.settings, self._ready.controls.wait_minutes
+        post = Post(
+            settings.out,
+            self._heading,
+            self._task,
+            self._ready.rates,
+            self._journal,
+            workspace,
+            self._shared.store,
+            judge,
+            self._metered_sandbox,
+            self._allowance,
+            stand_aside=partial(self._shared.seats.standing_aside, self._slot.id),
+            wait_seconds=minutes and minutes * 60,
+        )
+        return SUPERVISORS[settings.supervisor](post)
+
+    def _oversight(self, supervisor: Supervisor) -> Oversight:
+        controls, allowance, journal = self._ready.controls, self._allowance, self._journal
+        consultant = self._consultant("classifier")
+        classifier = Classifier(controls.policy, consultant) if consultant else None
+        conservative = controls.routes.get("conservative") if self._slot.agent.kind.access.routes else None
+        return Oversight(
+            RiskGate(controls.policy, classifier, conservative, supervisor, allowance, journal),
+            Holds(
+                controls.policy,
+                self._task,
+                self._slot.budget,
+                self._ready.rates,
+                supervisor,
+                allowance,
+                journal,
+                self._place,
+            ),
+            allowance,
+        )
+
+    def _consultant(self, role: str) -> ModelConsultant | None:
+        """Its calls count against the run's limits, and not the trial's."""
+        if not (route := self._ready.controls.routes.get(role)):
+            return None
+        allowance = Allowance(self._shared.limits, Caps(), Spend(), 0)
+        port = Port(self._shared.gateway, Access((route,), logs_own_tools=True), allowance, self._journal, None)
+        return ModelConsultant(port, route, role)
+
+    @contextmanager
+    def _metered_sandbox(self, layer: Layer | None = None) -> Iterator[Sandbox]:
+        opened = time.monotonic()
+        try:
+            with self._ready.stage.open_sandbox(self._task, self._shared.store, layer) as sandbox:
+                yield sandbox
+        finally:
+            self._journal.log(e.SandboxClosed(seconds=time.monotonic() - opened))

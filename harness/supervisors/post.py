@@ -1,0 +1,32 @@
+"""What a supervisor can see and use of a trial."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from milepost.harness.checks.examiner import OpenSandbox
+from milepost.harness.checks.judge import Judge
+from milepost.harness.journal import Journal
+from milepost.harness.limits.allowance import Allowance
+from milepost.harness.tasks.task import Task
+from milepost.harness.workspace import Workspace
+from milepost.harness.workspaces.store import Store
+from milepost.records.rates import Rates
+from milepost.records.record import Record
+
+
+@dataclass(frozen=True)
+class Post:
+    run: Path
+    heading: Record
+    task: Task
+    rates: Rates
+    journal: Journal
+    workspace: Workspace
+    store: Store
+    judge: Judge
+    open_sandbox: OpenSandbox
+    allowance: Allowance
+    stand_aside: Callable[[], AbstractContextManager[None]]  # lets another trial start while this one waits
+    wait_seconds: float | None  # after which a trial that nobody has attended to is paused
