@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,9 +15,11 @@ from msgspec.structs import replace
 from milepost.records.events import Event, LoggedEvent, Sealed
 from milepost.records.record import Record
 from milepost.records.run_folder import EVENTS_FILE, OBJECTS, PLAN_FILE
-from milepost.records.secrets import mask, mask_known
+from milepost.records.secrets import find_secrets, mask, mask_known
 
 ATTACH_FILE = "attach"  # says where a manual trial can be reached, for as long as it is open
+_ESCAPE = re.compile(r"(?<!\\)\\(?:[bfnrt]|u00..)")
+_LINE = msgspec.json.Decoder(LoggedEvent)
 
 
 class Chain:
@@ -32,16 +35,18 @@ class Chain:
 
     def append(self, at: float, event: Event) -> tuple[LoggedEvent, Event]:
         """Gives the line as a reader will find it, and the event with nothing but the keys masked."""
-        whole = _with_texts(msgspec.to_builtins(event), lambda text: mask_known(encodable(text), self._keys))
-        masked = _with_texts(whole, mask)
-        original = None
-        if masked != whole:  # the salt keeps its name from giving away a short secret
-            original = self._keep(msgspec.json.encode({"salt": secrets.token_hex(16), "event": whole}))
-        data = msgspec.json.encode(LoggedEvent(at=at, event=masked, previous=self.head, original=original))
+        shown, whole, original = event, event, None
+        if self._needs_masking(event):
+            plain = _with_texts(msgspec.to_builtins(event), lambda text: mask_known(encodable(text), self._keys))
+            shown, whole = msgspec.convert(_with_texts(plain, mask), Event), msgspec.convert(plain, Event)
+            if shown != whole:  # the salt keeps its name from giving away a short secret
+                original = self._keep(msgspec.json.encode({"salt": secrets.token_hex(16), "event": whole}))
+        line = LoggedEvent(at=at, event=shown, previous=self.head, original=original)
+        data = msgspec.json.encode(line)
+        line = _LINE.decode(data)  # so that nothing is written that could not be read
         append_line(self._file, data)
         self.head = digest(data)
-        line = msgspec.json.decode(data, type=LoggedEvent)
-        return line, msgspec.convert(whole, Event) if original else line.event
+        return line, whole
 
     def seal(self, at: float, record: Record) -> Record:
         """The last event names the record, and the record names the last event."""
@@ -54,6 +59,14 @@ class Chain:
         with open(self._file, "rb") as file:
             os.fsync(file.fileno())
         return replace(record, seal=self.head)
+
+    def _needs_masking(self, event: Event) -> bool:
+        """A quick look at all its texts together, which errs towards yes."""
+        try:
+            text = _ESCAPE.sub(" ", msgspec.json.encode(event).decode())
+        except UnicodeEncodeError:
+            return True
+        return any(find_secrets(text)) or mask_known(text, self._keys) != text
 
     def _keep(self, data: bytes) -> str:
         objects = self._trial.parents[1] / OBJECTS

@@ -23,6 +23,7 @@ from milepost.harness.limits.allowance import Allowance, Reservation
 from milepost.harness.limits.clock import Activity
 from milepost.records.events import BoundsWidened, Refused
 
+_DELIVERY_SECONDS = 0.002  # for the relay to pass a reply on, before booking it competes for the interpreter
 _GLANCE_SECONDS = 0.1  # how often a waiting call looks whether its trial has been stopped
 
 
@@ -37,7 +38,8 @@ class Call:
     route: Route | None = None  # else it is found from the body
     role: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
-    pass_on: Callable[[bytes], None] | None = None  # for a program, which may take a stream as it comes
+    # For a program, which may take a stream's bytes as they come, and then the whole reply before it is booked.
+    pass_on: Callable[[bytes | Incoming], None] | None = None
     abandoned: bool = False
 
 
@@ -59,6 +61,7 @@ class Meter:
         self._tools = None if access.logs_own_tools else ToolWatch(journal, access.results.failed)
         self._loops = self._new_loop_watch()
         self._calls: set[asyncio.Task[Incoming]] = set()
+        self._unbooked: set[asyncio.Task[Incoming]] = set()  # whose replies a program already has
 
     def start(self, call: Call) -> "asyncio.Task[Incoming]":
         """The call goes on without its caller, since the provider bills it all the same."""
@@ -78,6 +81,8 @@ class Meter:
         self._loops = self._new_loop_watch()
 
     async def _serve(self, call: Call) -> Incoming:
+        if self._unbooked:
+            await asyncio.wait(self._unbooked)
         if self._guard and self._guard.has_review_due:
             await aside(partial(self._guard.before, "a call to its model"))
         conservative = self._guard.restricted_to if self._guard else None
@@ -137,13 +142,19 @@ class Meter:
         incoming = Incoming()
         entry = self._books.open(route, call.role, *self._admission.most(admitted, traffic, cap))
         traffic.in_flight += 1
+        was_there = False
         try:
             held_back = reservation.lowered_by or self._screens(call)  # until it is known to be whole, or allowed
             await send(self.gateway.session, outgoing, incoming, None if held_back else call.pass_on)
+            was_there = not call.abandoned
+            if call.pass_on and not held_back and not incoming.failure:
+                call.pass_on(incoming)
+                self._unbooked.update(filter(None, [asyncio.current_task()]))
+                await asyncio.sleep(_DELIVERY_SECONDS)
         finally:
             traffic.in_flight -= 1
             cut_by = reservation.lowered_by if incoming.reply and incoming.reply.cut_off else None
-            used = not (cut_by or call.abandoned) and incoming.reply is not None and not incoming.failure
+            used = was_there and not cut_by and not incoming.failure
             self._allowance.settle(reservation, self._books.close(entry, incoming, used=used, keep=bool(call.pass_on)))
             self.gateway.changes.announce()
         if incoming.reply and self._admission.learn(admitted, cap, incoming.reply, traffic):
@@ -194,6 +205,7 @@ class Meter:
 
     def _forget(self, task: "asyncio.Task[Incoming]") -> None:
         self._calls.discard(task)
+        self._unbooked.discard(task)
         self.gateway.calls.discard(task)
         if not task.cancelled():
             task.exception()  # a caller that has gone will never ask

@@ -11,7 +11,7 @@ from milepost.harness.gateway.apis.api import Reply, Request
 
 PROVIDERS_OWN_TOKENS = 1000  # its chat template, and what it says about tools
 FRAME_TOKENS = 16  # around each part
-REMEMBERED = 8
+REMEMBERED = 6
 
 
 class PromptBound:

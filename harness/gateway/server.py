@@ -91,21 +91,21 @@ class Front:
 
     async def _relay(self, request: web.BaseRequest, api: Api, body: Json) -> web.StreamResponse:
         # The queue lets the provider's reply be read to its end, however slowly the program takes it.
-        arrived: asyncio.Queue[bytes | None] = asyncio.Queue()
+        arrived: asyncio.Queue[bytes | Incoming | None] = asyncio.Queue()
         headers = {name: ",".join(request.headers.getall(name)) for name in _PASSED_ON if name in request.headers}
         call = Call(api, body, headers=headers, pass_on=arrived.put_nowait)
         task = self._meter.start(call)
         task.add_done_callback(lambda _: arrived.put_nowait(None))
         try:
-            if (first := await arrived.get()) is None:
-                return _whole(task.result())
+            if not isinstance(next_ := await arrived.get(), bytes):
+                return _whole(next_ or task.result())
             stream = web.StreamResponse(headers={"content-type": "text/event-stream"})
             with suppress(ConnectionError, *HALTS):
                 await stream.prepare(request)
-                await stream.write(first)
-                while (data := await arrived.get()) is not None:
-                    await stream.write(data)
-                incoming = task.result()
+                while isinstance(next_, bytes):
+                    await stream.write(next_)
+                    next_ = await arrived.get()
+                incoming = next_ or task.result()
                 await stream.write(b"".join(incoming.chunks[incoming.passed_on :]))
                 if not incoming.failure:
                     await stream.write_eof()

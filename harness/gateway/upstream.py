@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -24,6 +25,9 @@ _CLOSING_SECONDS = 1
 _END_OF_EVENT = re.compile(rb"\r?\n\r?\n")
 # Their text has the proxy's address, password and all.
 _PROXY_ERRORS = (aiohttp.ClientHttpProxyError, aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError)
+_OBJECT = msgspec.json.Decoder(Json)
+_DATA = re.compile(rb"^data:(.*)", re.MULTILINE)
+_SIGNS_OF_LIFE = ("ping", "keepalive")
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "response.failed")
 
 
@@ -64,7 +68,7 @@ def open_session() -> aiohttp.ClientSession:
 async def send(
     session: aiohttp.ClientSession, call: Outgoing, incoming: Incoming, pass_on: Callable[[bytes], None] | None
 ) -> None:
-    """A stream's events go to `pass_on` as they come, but for the last: that waits until the call is settled."""
+    """A stream's events go to `pass_on` as they come, but for the last, which may turn out to be an error."""
     endpoint = call.endpoint
     try:
         async with (
@@ -109,7 +113,7 @@ async def list_models(endpoint: Endpoint) -> Json | Failure:
 def decode(data: bytes) -> Json:
     """Nothing, for what is not a JSON object."""
     with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return msgspec.json.decode(data, type=Json)
+        return _OBJECT.decode(data)
     # A reply cut off inside a character holds half a surrogate pair, which could be neither logged nor sent back.
     with suppress(ValueError, msgspec.ValidationError, RecursionError):
         whole = json.dumps(json.loads(data.decode(errors="replace")), ensure_ascii=False).encode(errors="replace")
@@ -155,16 +159,19 @@ async def _read_stream(
     events: list[Json] = []
     ending = False
     try:
-        async for raw in _events(response):
-            data = b"\n".join(line[5:].strip() for line in raw.splitlines() if line.startswith(b"data:"))
-            event = decode(data) if data.startswith(b"{") else {}
-            events += [event] if event else []
-            ending = ending or data == b"[DONE]" or event.get("type") in _LAST_EVENTS
-            ending = ending or bool(event and call.api.failure_in(event))
-            if ending or (event and event.get("type") not in ("ping", "keepalive")):
+        async for batch in _events(response, call.endpoint):
+            had = len(events)
+            for raw in batch:
+                data = b"\n".join(_DATA.findall(raw)).strip()
+                event = decode(data) if data.startswith(b"{") else {}
+                if event and event.get("type") not in _SIGNS_OF_LIFE:
+                    events.append(event)
+                if data == b"[DONE]" or event.get("type") in _LAST_EVENTS or (event and call.api.failure_in(event)):
+                    ending = True
+                if not (event and call.api.was_added(call.asked, event)):
+                    incoming.chunks.append(raw)
+            if len(events) > had or ending:
                 deadline.reschedule(asyncio.get_running_loop().time() + (_CLOSING_SECONDS if ending else call.timeout))
-            if not (event and call.api.was_added(call.asked, event)):
-                incoming.chunks.append(_keyless(raw, call.endpoint))
             # Until something has gone to the agent, the call can still be tried again.
             if pass_on and events and not ending and incoming.passed_on < len(incoming.chunks):
                 pass_on(b"".join(incoming.chunks[incoming.passed_on :]))
@@ -173,18 +180,17 @@ async def _read_stream(
         incoming.reply = call.api.read_stream(events)
 
 
-async def _events(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
-    """Each server-sent event, with the blank line that ends it."""
+async def _events(response: aiohttp.ClientResponse, endpoint: Endpoint) -> AsyncIterator[list[bytes]]:
+    """The server-sent events that came together, each with the blank line that ends it."""
     pending = bytearray()
     async for chunk in _chunks(response):
-        searched, start = max(len(pending) - 3, 0), 0
+        searched = max(len(pending) - 3, 0)
         pending += chunk
-        for end in [found.end() for found in _END_OF_EVENT.finditer(pending, searched)]:
-            yield bytes(pending[start:end])
-            start = end
-        del pending[:start]
+        if ends := [found.end() for found in _END_OF_EVENT.finditer(pending, searched)]:
+            yield [_keyless(bytes(pending[start:end]), endpoint) for start, end in pairwise([0, *ends])]
+            del pending[: ends[-1]]
     if pending.strip():
-        yield bytes(pending)
+        yield [_keyless(bytes(pending), endpoint)]
 
 
 async def _chunks(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:

@@ -158,8 +158,8 @@ def test_an_agent_that_goes_round_in_circles_is_stopped(open_run, cycle):
     with Provider(*(call("bash", command=command) for command in cycle * 3), strict=False) as provider:
         trial = open_run(provider).trial(max_repeats=3, results=ResultPatterns(noise=r"took \d+"))
         for number in range(len(cycle) * 3):
-            assert not trial.allowance.is_over()
-            trial.post(text=f"Turn {number}.", result=(str(number), f"the same, took {number}", None))
+            assert trial.post(text=f"Turn {number}.", result=(str(number), f"the same, took {number}", None)).is_success
+        assert trial.post().status_code == 402
     with pytest.raises(AgentStoppedError) as stopped:
         trial.allowance.check()
     assert stopped.value.stop is Stop.LOOP

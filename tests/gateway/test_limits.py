@@ -122,6 +122,7 @@ def test_a_server_that_adds_a_long_prompt_of_its_own_is_found_out_by_the_first_c
             thread.start()
         for thread in threads:
             thread.join()
+        assert sum(trial.cost.model for trial in trials) == pytest.approx(provider.billed.usd)
     assert 0.4 < provider.billed.usd <= 0.7
     assert "counted more tokens" in run.notes[0]
 
