@@ -46,7 +46,7 @@ class CoverageCheck(CheckKind):
         tests = read_result(hearing.run(["sh", "-c", tracing + spec.run, folder]))
         if not tests.passed:
             return replace(tests, feedback="The tests fail.")
-        ran = _reported(spec.report, hearing, files.tree) if spec.report else _traced(hearing.take_report(), paths)
+        ran = _reported(spec.report, hearing, files.tree) if spec.report else _traced(hearing, paths)
         return _finding(spec, {path: _tally(path, spans[path], ran.get(path, {})) for path in paths})
 
 
@@ -65,7 +65,11 @@ def _reported(form: str, hearing: Hearing, tree: Tree) -> dict[str, Lines]:
         raise AbnormalError(f"wrote a report that is not usable as {form} ({str(error)[:200]})") from None
 
 
-def _traced(report: bytes, paths: list[str]) -> dict[str, Lines]:
+def _traced(hearing: Hearing, paths: list[str]) -> dict[str, Lines]:
+    try:
+        report = hearing.take_report()
+    except AbnormalError as error:
+        raise AbnormalError(f"{error} (tracing needs a Python that keeps the PYTHONPATH it is given)") from None
     ran: dict[str, Lines] = {}
     for row in re.finditer(rb"(?m)^(\d{1,9}) (\d{1,9})$", report):
         if int(row[1]) < len(paths):

@@ -33,9 +33,10 @@ class Files:
                 continue
             if target and self.tree[target].kind is not Kind.FOLDER:
                 found += [path] if not patterns or covered(path, patterns) else []
-            elif any(f"{path}/".startswith(stem) or stem.startswith(f"{path}/") for stem in stems):
-                if not any(f"{target}/".startswith(stem) for stem in stems):  # its files would go unseen
-                    raise UnreadableError(f"{path} is a link to a folder outside the checked paths")
+                continue
+            in_the_way = any(f"{path}/".startswith(stem) or stem.startswith(f"{path}/") for stem in stems)
+            if in_the_way and not any(f"{target}/".startswith(stem) for stem in stems):  # its files would go unseen
+                raise UnreadableError(f"{path} is a link to a folder outside the checked paths")
         return found
 
     def resolve(self, path: str) -> str | None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 MAX_DEPTH = 50
-MAX_ROOTS = 100
+MAX_ROOTS = 20
+MAX_FILES = 100_000
 
 Lines = dict[int, bool]  # whether each line ran
 
@@ -19,6 +20,8 @@ class Report:
     def add(self, name: str, line: int, ran: bool) -> None:
         lines = self.files.setdefault(name, {})
         lines[line] = lines.get(line, False) or ran
+        if len(self.files) > MAX_FILES:
+            raise ValueError(f"it names more than {MAX_FILES:,} files")
 
     def within(self, workspace: str, paths: Container[str]) -> dict[str, Lines]:
         """By path in the workspace. A name that fits no file there, or several, is dropped."""

@@ -10,7 +10,7 @@ MAX_BYTES = 256 * 1024
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 TAG = re.compile(r"<[^<>]*>")
 ATTRIBUTE = re.compile(r"""\s(href|src|id|name)=["']([^"'<>]*)["']""")
-FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
+FRONT_MATTER = re.compile(r"\A---[ \t]*\n\w+:.*?\n---[ \t]*\n", re.DOTALL)
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where each character counts as a word
 WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
