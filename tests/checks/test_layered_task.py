@@ -11,6 +11,7 @@ from milepost.harness.workspaces.store import Store
 from milepost.harness.workspaces.tree import TOOL_STATE, Entry, Kind
 from milepost.records.errors import InputError
 from support.paths import REPOSITORY
+from support.provider import RATES, Provider, Say
 from support.runs import command_check, file_milestone, make_task, writes
 
 KEY = "AKIA" + "Q7" * 8
@@ -71,6 +72,19 @@ def test_each_kind_rejects_bad_work_and_accepts_its_correction(trial, task, isol
         assert words in feedback
     for hidden in (KEY, "77", "0.9", "90", "twofold", "Usage", "click", "MIT"):
         assert hidden not in feedback.partition("submit again")[0]
+
+
+def test_the_policys_judge_can_reject_what_every_other_check_accepts(trial, tmp_path):
+    milestone = file_milestone("a")
+    milestone["checks"].insert(0, CHECKS["rubric"] | {"name": "quality", "kind": "rubric", "paths": ["a"]})
+    task = make_task(tmp_path / "t", [milestone], limits={"correction_rounds": 1})
+    (tmp_path / "policy.toml").write_text('schema_version = 1\nmodels.judge = "openai/scripted"\n')
+    (tmp_path / "rates.toml").write_text(RATES)
+    options = ["--policy", tmp_path / "policy.toml", "--rates", tmp_path / "rates.toml"]
+    with Provider(Say('{"clear": {"score": 1}}'), Say('{"clear": {"score": 2}}'), strict=False) as provider:
+        run = trial(task, "reference", *options, env=provider.env)
+    opinions = [(each.passed, each.checks[-1].score, each.checks[-1].judged_by) for each in run.rounds]
+    assert opinions == [(False, 0.25, "openai/scripted"), (True, 0.5, "openai/scripted")]
 
 
 def test_validation_says_that_a_rubric_was_not_tried(milepost, task, quick_sandbox):
