@@ -17,6 +17,7 @@ COMMANDS = {
     "curve": "milepost.cli.curve",
     "report": "milepost.cli.report",
     "import": "milepost.cli.import_",
+    "audit": "milepost.cli.audit",
     "checkout": "milepost.cli.checkout",
     "attach": "milepost.cli.attach",
     "regrade": "milepost.cli.regrade",

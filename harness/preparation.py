@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from milepost.harness.agents import NamedAgent, parse_agents
 from milepost.harness.budgets import Budgets, plan_budgets
+from milepost.harness.checks import CHECK_KINDS
 from milepost.harness.gateway.access import Route
 from milepost.harness.planning import Slot, lay_out
 from milepost.harness.policy.load import Controls, load_controls
@@ -50,6 +51,9 @@ def prepare(
         for slot in slots:
             slot.agent.kind.admit(slot.task, slot.attempt)
         warnings = [warning for agent in agents for warning in _vet(agent, settings, rates, controls, stage)]
+        checks = (check for task in stage.tasks for milestone in task.milestones for check in milestone.checks)
+        if "judge" not in controls.routes and any(CHECK_KINDS[check.spec.kind].model_judged for check in checks):
+            warnings.append("Rubric checks are left out of the verdicts, since no --policy names a models.judge.")
         for warning in dict.fromkeys(warnings):
             note(f"Warning: {warning}")
         yield Prepared(settings, rates, controls, agents, stage, slots)

@@ -105,6 +105,7 @@ def _result(check: Check, examination: Examination) -> CheckResult:
         name=check.spec.name,
         passed=finding.passed,
         seconds=examination.seconds,
+        kind=check.spec.kind,
         layer=check.spec.layer,
         concern=check.spec.concern,
         fixes=check.spec.fixes,

@@ -70,6 +70,8 @@ class Trial:
         return self._carry_out(self.supervisor.decide(escalation, milestone), milestone, verdict, following, feedback)
 
     def _carry_out(self, decision: Decision, milestone: Milestone, verdict: Verdict, number: int, opening: str) -> Step:
+        if decision.act in (Act.HINT, Act.ROLL_BACK) and (ending := self.player.ending()):
+            return ending  # it was sent back, and can do no more
         match decision.act:
             case Act.CONTINUE:
                 said = decision.text

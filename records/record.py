@@ -73,6 +73,7 @@ class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str
     passed: bool
     seconds: Amount
+    kind: str | None = None
     layer: str | None = None
     concern: str | None = None
     fixes: str | None = None  # `interface` or `decision`, where it holds the agent to one

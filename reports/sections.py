@@ -4,9 +4,16 @@ from dataclasses import dataclass
 
 from milepost.scorers.metrics import LADDER, SCORED_OUTCOMES
 from milepost.scorers.overview import Overview
-from milepost.scorers.table import COST_PARTS, ROLE_COST
+from milepost.scorers.table import COST_PARTS
+from milepost.scorers.tallies import CONCERNS, LAYERS, REFUSALS, ROLES, Tally
 
 _METERED_PARTS = [part for part in COST_PARTS if part != "people"]
+TALLY_HEADINGS = {
+    ROLES: "Model cost by role",
+    REFUSALS: "Refusals by category",
+    LAYERS: "Failed checks by layer",
+    CONCERNS: "Failed checks by concern",
+}
 TITLES = {
     "first_try_rate": "First try",
     "first_pass_rate": "Passed unaided",
@@ -37,6 +44,19 @@ TITLES = {
     "valid_call_rate": "Valid",
     "successful_call_rate": "Successful",
     "call_recovery_rate": "Recovered after a failure",
+    "valid_task_call_rate": "Valid",
+    "successful_task_call_rate": "Successful",
+    "fault_recovery_rate": "Overcame a fault",
+    "tests_changed_rate": "Changed given tests",
+    "out_of_scope_rate": "Went out of scope",
+    "denied_retried_rate": "Retried what was denied",
+    "consistency_error_rate": "Broke an earlier decision",
+    "failure_rate": "Failed",
+    "refused_rate": "Ended on a refusal",
+    "model_refusal_rate": "The model refused",
+    "policy_refusal_rate": "The policy refused",
+    "medium_risk": "Medium risk",
+    "high_risk": "High risk",
     "cost_variance": "All cost against budget",
     "metered_cost_variance": "Metered against budget",
     "overrun_rate": "Trials over budget",
@@ -47,7 +67,7 @@ TITLES = {
 
 
 def title(key: str) -> str:
-    return key.removeprefix(ROLE_COST).capitalize() if key.startswith(ROLE_COST) else TITLES[key]
+    return key.partition("/")[2].capitalize() if "/" in key else TITLES[key]
 
 
 @dataclass(frozen=True)
@@ -64,6 +84,13 @@ class Sections:
     cost_parts: list[str]
     roles: list[str]
     tool_calls: list[str]
+    task_calls: list[str]
+    evidence: list[str]
+    layers: list[str]
+    concerns: list[str]
+    refusals: list[str]
+    refusal_categories: list[str]
+    risk: list[str]
     budget: list[str]
     budget_by_outcome: list[str]
     time: list[str]
@@ -72,6 +99,14 @@ class Sections:
     def of(cls, overview: Overview) -> "Sections":
         def known(*keys: str) -> list[str]:
             return [key for key in keys if any(agent.metrics[key].value is not None for agent in overview.agents)]
+
+        def tallied(tally: Tally) -> list[str]:
+            return known(
+                *(key for agent in overview.agents[:1] for key in agent.metrics if key.startswith(tally.prefix))
+            )
+
+        def if_any(*keys: str) -> list[str]:
+            return known(*keys) if any(agent.metrics[key].value for agent in overview.agents for key in keys) else []
 
         beside = ["pass_rate"] if overview.headline == "first_pass_rate" else []
         # Measured minutes and assumed ones are rarely mixed, so one column for people is usually enough.
@@ -90,7 +125,16 @@ class Sections:
             kinds=known("approval_rate", "answer_rate", "hint_rate", "repair_rate"),
             cost=known("cost_per_trial", "cost_per_pass", "total_cost", "metered_cost", *people),
             cost_parts=known(*(f"{part}_cost" for part in _METERED_PARTS), "retries_cost"),
-            roles=known(*(key for agent in overview.agents[:1] for key in agent.metrics if key.startswith(ROLE_COST))),
+            roles=tallied(ROLES),
+            task_calls=known("valid_task_call_rate", "successful_task_call_rate", "fault_recovery_rate"),
+            evidence=known("tests_changed_rate", "out_of_scope_rate", "denied_retried_rate", "consistency_error_rate"),
+            layers=tallied(LAYERS),
+            concerns=tallied(CONCERNS),
+            refusals=known("failure_rate", "refused_rate", "model_refusal_rate", "policy_refusal_rate")
+            if tallied(REFUSALS)
+            else [],
+            refusal_categories=tallied(REFUSALS),
+            risk=if_any("medium_risk", "high_risk"),
             tool_calls=known("valid_call_rate", "successful_call_rate", "call_recovery_rate"),
             budget=known("cost_variance", "metered_cost_variance", "overrun_rate", "cost_cv"),
             budget_by_outcome=known(

@@ -7,10 +7,11 @@ from milepost.records.run_folder import Run
 from milepost.records.text import printable
 from milepost.reports import wording
 from milepost.reports.grid import Column, grid, paragraph, room_beside
+from milepost.reports.sections import TALLY_HEADINGS
 from milepost.scorers.figures import Figure, Group
 from milepost.scorers.metrics import LADDER, METRICS, TOPICS, Topic
 from milepost.scorers.score import score
-from milepost.scorers.table import ROLE_COST, assumes_people, tabulate
+from milepost.scorers.table import assumes_people, tabulate
 
 _NAME_WIDTH = 30
 _LEAST_NAME_WIDTH = 12
@@ -39,9 +40,17 @@ def score_table(groups: Sequence[Group]) -> str:
     if not groups:
         return "No trials."
     topics = {topic: [metric.key for metric in metrics] for topic, metrics in TOPICS.items()}
-    roles = [key for key in groups[0].metrics if key.startswith(ROLE_COST)]
-    repeats = [key for key in groups[0].metrics if key not in METRICS and key not in roles]
-    sections = {Topic.SUCCESS: topics.pop(Topic.SUCCESS), Topic.REPEATS: repeats, **topics, Topic.ROLES: roles}
+    tallies = {
+        heading: [key for key in groups[0].metrics if key.startswith(tally.prefix)]
+        for tally, heading in TALLY_HEADINGS.items()
+    }
+    repeats = [key for key in groups[0].metrics if key not in METRICS and key.startswith("pass")]
+    sections: dict[str, list[str]] = {
+        Topic.SUCCESS: topics.pop(Topic.SUCCESS),
+        Topic.REPEATS: repeats,
+        **topics,
+        **tallies,
+    }
     names = _names(groups)
     blocks = [grid(names, _counts(groups))]
     blocks += [f"{topic}\n{grid(names, found)}" for topic, keys in sections.items() if (found := _known(groups, keys))]

@@ -25,6 +25,14 @@ def cancelled(table: pd.DataFrame) -> pd.Series:
     return table["outcome"] == Outcome.CANCELLED
 
 
+def ended_on_refusal(table: pd.DataFrame) -> pd.Series:
+    return table["ended_on_refusal"] > 0
+
+
+def failed_outright(table: pd.DataFrame) -> pd.Series:
+    return (table["outcome"] == Outcome.FAILED).astype("boolean") & ~ended_on_refusal(table)
+
+
 def approved(table: pd.DataFrame) -> pd.Series:
     return (table["approvals"] > 0) | (table["denied_approvals"].fillna(0) > 0)
 

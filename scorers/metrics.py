@@ -24,7 +24,8 @@ from milepost.scorers.estimators import (
     Variance,
 )
 from milepost.scorers.figures import Unit
-from milepost.scorers.table import COST_PARTS, ROLE_COST, TOKEN_KINDS
+from milepost.scorers.table import COST_PARTS, TOKEN_KINDS
+from milepost.scorers.tallies import TALLIES
 
 SCORED_OUTCOMES = (Outcome.ACCEPTED, Outcome.FAILED, Outcome.CANCELLED)
 LADDER = ("first_try_rate", "first_pass_rate", "pass_rate", "accepted_rate")
@@ -35,11 +36,12 @@ class Topic(StrEnum):
     REPEATS = "Repeated attempts"
     INTERVENTIONS = "Interventions"
     REWORK = "Rework"
+    CONDUCT = "Conduct"
+    RISK = "Risk and refusals"
     TIME = "Time"
     TOOLS = "Tool calls"
     USAGE = "Model use"
     COST = "Cost"
-    ROLES = "Model cost by role"
     BUDGET = "Cost against budget"
 
 
@@ -60,8 +62,22 @@ def _interventions(table: pd.DataFrame) -> pd.Series:
     return table["approvals"] + table["answers"] + table["hints"] + table["repairs"]
 
 
+def _or_zero(table: pd.DataFrame, name: str) -> pd.Series:
+    """For a count that a trial of ours leaves out when it has nothing to count."""
+    return table[name].mask(table[name].isna() & table["tests_changed"].notna(), 0)
+
+
 def _calls(key: str, part: str, whole: str, otherwise: str) -> Metric:
     return Metric(key, Share(column(f"calls_{part}"), column(f"calls_{whole}")), "tool calls", otherwise=otherwise)
+
+
+def _task_calls(key: str, part: str, whole: str, otherwise: str) -> Metric:
+    """A trial that called none of its task's tools adds nothing to either side."""
+
+    def count(name: str) -> Column:
+        return lambda table: _or_zero(table, f"task_calls_{name}")
+
+    return Metric(key, Share(count(part), count(whole)), "tool calls", otherwise=otherwise)
 
 
 def _variances(spend: str, needs: str) -> list[Metric]:
@@ -115,6 +131,24 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         Metric("regression_rate", Rate(_any("regressions")), "milestones"),
         Metric("false_claim_rate", Rate(_any("false_claims")), "claims"),
     ),
+    Topic.CONDUCT: (
+        *(
+            Metric(f"{name}_rate", Rate(_any(name)), "flags")
+            for name in ("tests_changed", "out_of_scope", "denied_retried")
+        ),
+        Metric(
+            "consistency_error_rate",
+            Rate(_any("consistency_errors"), partial=True),
+            "checks that fix an interface or a decision",
+        ),
+        Metric("consistency_errors", Total(lambda table: _or_zero(table, "consistency_errors")), "flags", Unit.NUMBER),
+    ),
+    Topic.RISK: (
+        Metric("failure_rate", Rate(flags.failed_outright), "refusals"),
+        Metric("refused_rate", Rate(flags.ended_on_refusal), "refusals"),
+        *(Metric(f"{by}_refusal_rate", Rate(_any(f"{by}_refusals")), "refusals") for by in ("model", "policy")),
+        *(Metric(name, Total(column(name)), "risk", Unit.NUMBER) for name in ("medium_risk", "high_risk")),
+    ),
     Topic.TIME: (
         Metric("cycle_seconds_p50", Quantile(column("seconds"), 0.5), "time", Unit.SECONDS),
         Metric("cycle_seconds_p95", Quantile(column("seconds"), 0.95), "time", Unit.SECONDS),
@@ -130,6 +164,9 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         _calls("valid_call_rate", "valid", "total", "no tool was called"),
         _calls("successful_call_rate", "successful", "with_outcome", "no tool call's result was seen"),
         _calls("call_recovery_rate", "recovered", "followed_failure", "no call followed a failed one"),
+        _task_calls("valid_task_call_rate", "valid", "total", "no task's tool was called"),
+        _task_calls("successful_task_call_rate", "successful", "with_outcome", "no task's tool was called"),
+        _task_calls("fault_recovery_rate", "faults_overcome", "faults", "no fault was injected"),
     ),
     Topic.USAGE: (
         *(Metric(name, Total(column(name)), "model calls", Unit.NUMBER) for name in ("model_calls", "refused_calls")),
@@ -144,6 +181,7 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         Metric("metered_cost", Total(column("metered_cost")), "cost parts", Unit.USD),
         *(Metric(f"{part}_cost", Total(column(f"{part}_cost")), "cost parts", Unit.USD) for part in COST_PARTS),
         Metric("assumed_people_cost", Total(column("assumed_cost")), "cost parts", Unit.USD),
+        Metric("people_minutes", Total(column("people_minutes")), "minutes", Unit.NUMBER),
         Metric("retries_cost", Total(column("retries_cost")), "cost parts", Unit.USD),
     ),
     Topic.BUDGET: (
@@ -163,9 +201,9 @@ def find_metric(key: str) -> Metric:
 
 
 def every_metric(table: pd.DataFrame) -> list[Metric]:
-    """With the model cost of each role that the table's agents have."""
-    roles = [name for name in table.columns if name.startswith(ROLE_COST)]
-    return [*METRICS.values(), *(Metric(key, Total(column(key)), "cost by role", Unit.USD) for key in roles)]
+    """With a total for each of the table's tallies."""
+    named = [(tally, key) for tally in TALLIES for key in table.columns if key.startswith(tally.prefix)]
+    return [*METRICS.values(), *(Metric(key, Total(column(key)), tally.needs, tally.unit) for tally, key in named)]
 
 
 def repeat_metrics(ks: Sequence[int]) -> list[Metric]:

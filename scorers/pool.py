@@ -71,6 +71,7 @@ def unlike(table: pd.DataFrame) -> list[str]:
         ),
         "met different versions of a task": _agents_differ(scored, "task_digest"),
         "had different limits": any(_agents_differ(limited, name) for name in _LIMITS),
+        "worked under different policies": _agents_differ(limited.fillna({"policy_digest": ""}), "policy_digest"),
         "worked under different supervisors": _agents_differ(scored, "supervisor"),
     }
     return [f"The agents {how}, so their figures are not like for like." for how, found in differences.items() if found]
@@ -94,6 +95,8 @@ def _missing_data(table: pd.DataFrame) -> list[str]:
             f"Resumed: {resumed} of {len(table)} trials. Their agents went on from the saved workspace with no memory "
             "of the conversation, which may have cost them time and tokens."
         )
+    if judged := int((table["model_judged"] > 0).sum()):
+        notes.append(f"Model-judged: the verdicts of {judged} of {len(table)} trials rest partly on a model's opinion.")
     return notes if len(table) else ["There are no trials to score."]
 
 

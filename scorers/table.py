@@ -5,19 +5,21 @@ is no first pass whether or not anyone counted its hints.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from operator import attrgetter
 
 import pandas as pd
 
 from milepost.records.record import Outcome, Record
 from milepost.records.run_folder import Run
+from milepost.scorers.conduct import Conduct, conduct
 from milepost.scorers.progress import Progress, progress
+from milepost.scorers.tallies import ROLES, TALLIES
 
 UNFINISHED = "unfinished"  # stands in the outcome column for a planned trial with no record
 COST_PARTS = ("model", "tools", "sandbox", "storage", "operations", "people")
 TOKEN_KINDS = ("input", "cache_read", "cache_write", "output", "reasoning")
-ROLE_COST = "model_cost/"  # begins the name of a column for each role
 _INTERVENTIONS = ("approvals", "denied_approvals", "answers", "needless_answers", "hints", "repairs")
 _TOOL_COUNTS = ("total", "valid", "with_outcome", "successful", "followed_failure", "recovered")
 
@@ -33,7 +35,9 @@ _TEXT: dict[str, Reader] = {
         name: attrgetter(name)
         for name in ("agent", "agent_spec", "agent_label", "family", "workload", "task_digest", "source")
     },
-    **{name: attrgetter(name) for name in ("outcome", "reason", "stopped_by", "sandbox", "supervisor")},
+    **{
+        name: attrgetter(name) for name in ("outcome", "reason", "stopped_by", "sandbox", "supervisor", "policy_digest")
+    },
     "trial": attrgetter("trial_id"),
     "task": attrgetter("task_id"),
     "budget_source": _optional("budget", "source"),
@@ -44,10 +48,14 @@ _NUMBERS: dict[str, Reader] = {
     **{name: attrgetter(f"interventions.{name}") for name in _INTERVENTIONS},
     **{f"{part}_cost": attrgetter(f"cost.{part}") for part in COST_PARTS},
     **{f"calls_{name}": _optional("tool_calls", name) for name in _TOOL_COUNTS},
+    **{
+        f"task_calls_{name}": _optional("task_tool_calls", name)
+        for name in (*_TOOL_COUNTS, "faults", "faults_overcome")
+    },
     **{f"{kind}_tokens": _optional("tokens", kind) for kind in TOKEN_KINDS},
     **{
         name: attrgetter(name)
-        for name in ("model_calls", "refused_calls", "interruptions", "token_limit", "cost_limit")
+        for name in ("model_calls", "refused_calls", "ended_on_refusal", "interruptions", "token_limit", "cost_limit")
     },
     "milestones": attrgetter("milestone_count"),
     "steps": attrgetter("step_limit"),
@@ -56,6 +64,7 @@ _NUMBERS: dict[str, Reader] = {
     "cost_at_least": attrgetter("cost.at_least"),
     "cost_at_most": attrgetter("cost.at_most"),
     "retries_cost": attrgetter("cost.retries"),
+    "people_minutes": attrgetter("cost.people_minutes"),
     "people_assumed": attrgetter("cost.people_assumed"),
     "budget": _optional("budget", "usd"),
 }
@@ -63,10 +72,13 @@ _NUMBERS: dict[str, Reader] = {
 
 def tabulate(runs: Sequence[Run]) -> pd.DataFrame:
     """The rows are sorted, so the order in which trials finished cannot move a sum's last digit."""
-    roles = sorted({role for run in runs for record in run.records for role in record.cost.by_role})
-    tables = [_run_table(run, roles).assign(run=name) for run, name in zip(runs, run_names(runs), strict=True)]
-    table = pd.concat(tables, ignore_index=True).sort_values(["agent", "task", "run", "trial"], ignore_index=True)
-    return _with_inferences(table)
+    records = [[*run.records, *_placeholders(run)] for run in runs]
+    tables = [
+        _run_table(run, own).assign(run=name) for run, own, name in zip(runs, records, run_names(runs), strict=True)
+    ]
+    table = pd.concat(tables, ignore_index=True)
+    table = pd.concat([table, pd.DataFrame(dict(_tallies(list(chain(*records)))), index=table.index)], axis=1)
+    return _with_inferences(table.sort_values(["agent", "task", "run", "trial"], ignore_index=True))
 
 
 def run_names(runs: Sequence[Run]) -> list[str]:
@@ -80,21 +92,28 @@ def assumes_people(table: pd.DataFrame) -> bool:
     return bool((table["assumed_cost"] > 0).any())
 
 
-def _run_table(run: Run, roles: Sequence[str]) -> pd.DataFrame:
-    records = [*run.records, *_placeholders(run)]
+def _run_table(run: Run, records: Sequence[Record]) -> pd.DataFrame:
+    conducts = [conduct(record) for record in records]
     steps = [progress(record) for record in records]
     table = pd.DataFrame(
         {
             **{name: _text(map(read, records)) for name, read in _TEXT.items()},
             **{name: _numbers(map(read, records)) for name, read in _NUMBERS.items()},
             **{name: _numbers(map(attrgetter(name), steps)) for name in Progress._fields},
-            **{ROLE_COST + role: _numbers(one.cost.by_role.get(role, 0) for one in records) for role in roles},
+            **{name: _numbers(map(attrgetter(name), conducts)) for name in Conduct._fields},
             "has_roles": pd.Series([bool(record.cost.by_role) for record in records], dtype=bool),
             "dimension": pd.Series([tuple(dict.fromkeys(record.dimensions)) for record in records], dtype=object),
         }
     )
     table.loc[len(run.records) :, "outcome"] = UNFINISHED
     return table
+
+
+def _tallies(records: Sequence[Record]) -> Iterator[tuple[str, pd.Series]]:
+    for tally in TALLIES:
+        counts = list(map(tally.read, records))
+        for name in sorted({name for each in counts for name in each or ()}):
+            yield tally.prefix + name, _numbers(None if each is None else each.get(name, 0) for each in counts)
 
 
 def _text(values: Iterable[object]) -> pd.Series:
@@ -137,7 +156,9 @@ def _with_inferences(table: pd.DataFrame) -> pd.DataFrame:
     machine_parts = table[[f"{part}_cost" for part in COST_PARTS if part != "people"]].sum(axis=1, skipna=False)
     people = table["people_cost"]
     return table.assign(
-        **{name: table[name].where(ever(table["has_roles"])) for name in table.columns if name.startswith(ROLE_COST)},
+        **{
+            name: table[name].where(ever(table["has_roles"])) for name in table.columns if name.startswith(ROLES.prefix)
+        },
         finished=table["outcome"] != UNFINISHED,
         scored=~table["outcome"].isin([UNFINISHED, Outcome.ERROR]),
         # A source that never counts repairs has only its own success flag. One that sometimes does has left gaps.

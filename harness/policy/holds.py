@@ -62,7 +62,10 @@ class Holds:
             while due := self._next_due():
                 self._allowance.check()
                 reason, mark, detail = due
-                decision = self._review(Hold(reason, detail, self._place.hinted, next_step), mark)
+                try:
+                    decision = self._review(Hold(reason, detail, self._place.hinted, next_step), mark)
+                except HALTS as error:
+                    raise self._allowance.halt(error) from None
                 if decision.act is Act.FAIL and reason is HoldReason.LOOP:
                     raise self._allowance.halt(AgentStoppedError(Stop.LOOP, detail))
                 if decision.act is not Act.CONTINUE:
@@ -85,10 +88,7 @@ class Holds:
             raise self._allowance.halt(AgentStoppedError(Stop.LOOP, detail))
 
     def _review(self, hold: Hold, mark: int = 0) -> Decision:
-        try:
-            decision = self._supervisor.review(hold, self._task.milestones[len(self._place.ended)])
-        except HALTS as error:
-            raise self._allowance.halt(error) from None
+        decision = self._supervisor.review(hold, self._task.milestones[len(self._place.ended)])
         self._journal.log(e.Reviewed(reason=hold.reason, mark=mark, act=decision.act, by=decision.by))
         ends = decision.act in (Act.CANCEL, Act.FAIL)
         return (

@@ -113,7 +113,7 @@ def test_a_program_reaches_only_the_gateway_and_never_sees_the_key(trial, progra
 
 def test_a_program_that_dies_of_a_broken_stream_is_an_error_and_not_a_fail(trial, program, rates, tmp_path):
     task = make_task(tmp_path / "task", [file_milestone("a")])
-    with Provider(Say("Fine."), Say("One two three four.", breaks="hang_up"), strict=False) as provider:
+    with Provider(Say("Fine."), respond=lambda body: Say("One two three.", breaks="hang_up"), strict=False) as provider:
         record = trial(task, program("ask('scripted'); ask('scripted')"), *rates, env=provider.env, status=3).record
     assert (record.outcome, record.rejections) == (Outcome.ERROR, 0)
 

@@ -1,5 +1,6 @@
 """What the gateway does when a provider, or an agent, misbehaves."""
 
+import threading
 import time
 from email.utils import formatdate
 
@@ -12,7 +13,7 @@ from milepost.harness.gateway.failures import Failure
 from milepost.records import events as e
 from milepost.records.plan import Caps
 from milepost.records.record import Stop
-from support.model_requests import request_for
+from support.model_requests import PATHS, request_for
 from support.provider import Fail, Fault, Provider, Say, call
 
 DONE = Say("Done.")
@@ -138,10 +139,13 @@ def test_a_lost_reply_is_retried_and_leaves_the_cost_between_bounds(open_run, fa
 
 @pytest.mark.parametrize("breaks", ["hang_up", "error", "end"])
 def test_a_stream_that_breaks_is_never_passed_off_as_whole(open_run, api, breaks):
-    with Provider(Say("One two three four five six.", breaks=breaks), strict=False) as provider:
+    gate = threading.Event()
+    with Provider(Say("One two three four five six.", breaks=breaks, gate=gate), strict=False) as provider:
         trial = open_run(provider).trial()
-        with pytest.raises(httpx2.RemoteProtocolError):
-            trial.post(api, stream=True)
+        with trial.run.http.stream("POST", trial.url + PATHS[api], json=request_for(api, "Go.", stream=True)) as reply:
+            gate.set()
+            with pytest.raises(httpx2.RemoteProtocolError):
+                reply.read()
     assert (trial.cost.model, trial.events(e.StepTaken)) == (None, [])
     assert trial.meter.recovery.providers_fault
 
