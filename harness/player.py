@@ -16,9 +16,9 @@ class Player:
 
     def play_round(self, milestone: Milestone, current: Round) -> None:
         kit = self._kit
-        kit.journal.transcribe("supervisor", current.message)
         try:
             kit.oversight.risk.enter(milestone)
+            kit.journal.transcribe("supervisor", current.message)
             claim = self._work(milestone, current)
         except AgentStoppedError as stopped:
             self._stop(stopped)

@@ -105,7 +105,7 @@ class _Auditor:
         self.sealed += 1
         seal = _object(record).get("seal")
         if last.get("type") != "sealed" or seal != digest(lines[-1]):
-            added = seal in map(digest, lines)
+            added = any(seal == digest(line) for line in lines)
             cause = "has events after its seal" if added else "was cut off, or its end was edited or is another trial's"
             yield Finding(where, cause)
             return

@@ -3,9 +3,8 @@
 import hashlib
 import json
 import os
-import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +14,9 @@ from msgspec.structs import replace
 from milepost.records.events import Event, LoggedEvent, Sealed
 from milepost.records.record import Record
 from milepost.records.run_folder import EVENTS_FILE, OBJECTS, PLAN_FILE
-from milepost.records.secrets import find_secrets, mask, mask_known
+from milepost.records.secrets import mask, mask_known
 
 ATTACH_FILE = "attach"  # says where a manual trial can be reached, for as long as it is open
-_ESCAPE = re.compile(r"(?<!\\)\\(?:[bfnrt]|u00..)")
 _LINE = msgspec.json.Decoder(LoggedEvent)
 
 
@@ -35,18 +33,19 @@ class Chain:
 
     def append(self, at: float, event: Event) -> tuple[LoggedEvent, Event]:
         """Gives the line as a reader will find it, and the event with nothing but the keys masked."""
-        shown, whole, original = event, event, None
-        if self._needs_masking(event):
-            plain = _with_texts(msgspec.to_builtins(event), lambda text: mask_known(encodable(text), self._keys))
-            shown, whole = msgspec.convert(_with_texts(plain, mask), Event), msgspec.convert(plain, Event)
-            if shown != whole:  # the salt keeps its name from giving away a short secret
-                original = self._keep(msgspec.json.encode({"salt": secrets.token_hex(16), "event": whole}))
-        line = LoggedEvent(at=at, event=shown, previous=self.head, original=original)
-        data = msgspec.json.encode(line)
+        plain = _with_texts(msgspec.to_builtins(event), lambda text: mask_known(encodable(text), self._keys))
+        masked = _with_texts(plain, mask)
+        # The salt keeps the object's name from giving away a short secret.
+        original = (
+            self._keep(msgspec.json.encode({"salt": secrets.token_hex(16), "event": plain}))
+            if masked != plain
+            else None
+        )
+        data = msgspec.json.encode(LoggedEvent(at=at, event=masked, previous=self.head, original=original))
         line = _LINE.decode(data)  # so that nothing is written that could not be read
         append_line(self._file, data)
         self.head = digest(data)
-        return line, whole
+        return line, msgspec.convert(plain, Event) if original else line.event
 
     def seal(self, at: float, record: Record) -> Record:
         """The last event names the record, and the record names the last event."""
@@ -59,14 +58,6 @@ class Chain:
         with open(self._file, "rb") as file:
             os.fsync(file.fileno())
         return replace(record, seal=self.head)
-
-    def _needs_masking(self, event: Event) -> bool:
-        """A quick look at all its texts together, which errs towards yes."""
-        try:
-            text = _ESCAPE.sub(" ", msgspec.json.encode(event).decode())
-        except UnicodeEncodeError:
-            return True
-        return any(find_secrets(text)) or mask_known(text, self._keys) != text
 
     def _keep(self, data: bytes) -> str:
         objects = self._trial.parents[1] / OBJECTS
@@ -123,7 +114,7 @@ def _canonical_digest(document: bytes, *, less: str) -> str:
     return digest(json.dumps(fields, sort_keys=True, separators=(",", ":")).encode())
 
 
-def _with_texts(value: Any, change: Any) -> Any:
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
     if isinstance(value, dict):

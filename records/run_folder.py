@@ -122,7 +122,7 @@ def read_run(path: Path) -> Run:
         raise InputError(f"{path}: not a run folder (it needs {PLAN_FILE} and {RECORDS_FILE}). {remedy}")
     plan = _decode((path / PLAN_FILE).read_bytes(), Plan, str(path / PLAN_FILE))
     records: dict[str, Record] = {}
-    for where, record in _read_lines(path / RECORDS_FILE, Record):
+    for where, record in read_lines(path / RECORDS_FILE, Record):
         if records.setdefault(record.trial_id, record) is not record:
             raise InputError(f"{where}: trial '{record.trial_id}' is recorded twice. Remove one of the lines.")
     return Run(path, plan, tuple(records.values()))
@@ -130,7 +130,7 @@ def read_run(path: Path) -> Run:
 
 def read_events(trial: Path, *, unmasked: bool = False) -> list[LoggedEvent]:
     """A trial that has not begun has none."""
-    log = [line for _, line in _read_lines(trial / EVENTS_FILE, LoggedEvent)] if (trial / EVENTS_FILE).exists() else []
+    log = [line for _, line in read_lines(trial / EVENTS_FILE, LoggedEvent)] if (trial / EVENTS_FILE).exists() else []
     return [_unmasked(line, trial.parents[1] / OBJECTS) if unmasked and line.original else line for line in log]
 
 
@@ -143,7 +143,7 @@ def _unmasked(line: LoggedEvent, objects: Path) -> LoggedEvent:
     return msgspec.structs.replace(line, event=_decode(path.read_bytes(), _Original, str(path)).event)
 
 
-def _read_lines(path: Path, kind: type[Stored]) -> Iterator[tuple[str, Stored]]:
+def read_lines(path: Path, kind: type[Stored]) -> Iterator[tuple[str, Stored]]:
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             if not (line.isspace() or _is_torn(line)):

@@ -43,6 +43,7 @@ _SIGNS = [
     }.items()
     for sign in signs.split()
 ]
+_WORDS = re.compile(r"[a-z_]{1,30}|[0-9a-f]{64}")  # most of an event's texts: names and digests
 _PATTERNS = {kind: re.compile(shape) for kind, shape in SHAPES.items()}
 
 
@@ -62,7 +63,7 @@ def mask_known(text: str, known: Iterable[str]) -> str:
 
 
 def mask(text: str) -> str:
-    if len(text) < SHORTEST_KNOWN:
+    if len(text) < SHORTEST_KNOWN or _WORDS.fullmatch(text):
         return text
     pieces, done = [], 0
     for start, end in sorted((start, end) for _, start, end in find_secrets(text)):

@@ -39,13 +39,13 @@ def summary_table(run: Run) -> str:
 def score_table(groups: Sequence[Group]) -> str:
     if not groups:
         return "No trials."
-    topics = {topic: [metric.key for metric in metrics] for topic, metrics in TOPICS.items()}
+    topics: dict[str, list[str]] = {topic: [metric.key for metric in metrics] for topic, metrics in TOPICS.items()}
     tallies = {
         heading: [key for key in groups[0].metrics if key.startswith(tally.prefix)]
         for tally, heading in TALLY_HEADINGS.items()
     }
     repeats = [key for key in groups[0].metrics if key not in METRICS and key.startswith("pass")]
-    sections: dict[str, list[str]] = {
+    sections = {
         Topic.SUCCESS: topics.pop(Topic.SUCCESS),
         Topic.REPEATS: repeats,
         **topics,

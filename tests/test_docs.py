@@ -6,6 +6,7 @@ import pytest
 
 from milepost.harness import rates
 from milepost.harness.agents import agent_file
+from milepost.harness.policy import load as policy
 from milepost.harness.settings_files import read_settings
 from milepost.harness.tasks import load, targets
 from support.paths import REPOSITORY
@@ -31,7 +32,13 @@ def test_every_link_between_pages_leads_somewhere():
 
 @pytest.mark.parametrize(
     ("page", "schemas"),
-    [("tasks.md", [load.SCHEMA]), ("running.md", [targets.SCHEMA]), ("cost.md", [rates.SCHEMA]), *((page, [agent_file.SCHEMA]) for page in ("agents.md", "gateway.md", "programs.md"))],
+    [
+        ("tasks.md", [load.SCHEMA]),
+        ("running.md", [targets.SCHEMA]),
+        ("cost.md", [rates.SCHEMA]),
+        ("policy.md", [policy.SCHEMA]),
+        *((page, [agent_file.SCHEMA]) for page in ("agents.md", "gateway.md", "programs.md")),
+    ],
 )
 def test_the_example_files_are_valid(tmp_path, page, schemas):
     examples = re.findall(r"```toml\n(.*?)```", (REPOSITORY / "docs" / page).read_text(), re.DOTALL)
