@@ -30,6 +30,7 @@ class Journal:
         self._keys = keys
         self._chain = Chain(folder, keys)
         self._transcript = os.fspath(folder / TRANSCRIPT_FILE)
+        (folder / TRANSCRIPT_FILE).touch()
         drop_torn_line(folder / TRANSCRIPT_FILE)
         self.events = read_events(folder, unmasked=True)
         self._lock = threading.Lock()

@@ -27,7 +27,7 @@ def tool_calls(calls: Sequence[e.ToolCalled]) -> ToolCalls:
 
 
 def task_tool_calls(log: Sequence[LoggedEvent]) -> TaskToolCalls | None:
-    """An injected fault is not the agent's failure, so such a call has no outcome and is counted by itself."""
+    """An injected fault or an interruption is not the agent's failure, so such a call has no outcome."""
     calls = events_of(log, e.TaskToolCalled)
     if not calls:
         return None
@@ -41,7 +41,11 @@ def task_tool_calls(log: Sequence[LoggedEvent]) -> TaskToolCalls | None:
             case e.TaskToolCalled(error=None):
                 overcome += open_faults.pop(line.event.tool, 0)
     outcomes = [
-        e.ToolCalled(tool=one.tool, valid=one.valid, successful=None if one.injected else one.error is None)
+        e.ToolCalled(
+            tool=one.tool,
+            valid=one.valid,
+            successful=None if one.injected or one.error == "interrupted" else one.error is None,
+        )
         for one in calls
     ]
     return TaskToolCalls(

@@ -1,5 +1,6 @@
 """Grades an instruction or an action by a policy. It calls no model, and changes nothing."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ class Deed:
     text: str
     tool: str | None = None  # one of the task's
     permission: str | None = None
+    in_full: str | None = None  # for whoever approves it, where `text` leaves out the names of arguments
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,17 @@ def action_text(name: str, arguments: object) -> str:
         else:
             lines.append(str(value))
     return "\n".join(lines)
+
+
+def call_in_full(name: str, arguments: object) -> str:
+    """A tool call as a person sees it. Texts keep their own line breaks, so that a command reads as it would run."""
+    if not isinstance(arguments, dict):
+        return f"{name} {arguments}"
+    shown = {
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for key, value in arguments.items()
+    }
+    return "\n".join([name, *(f"{key}: {value}".replace("\n", "\n    ") for key, value in shown.items())])
 
 
 def _matches(policy: Policy, deed: Deed, scores: Mapping[str, float]) -> Iterator[Grade]:

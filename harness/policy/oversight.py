@@ -9,7 +9,7 @@ import msgspec
 from milepost.harness.errors import SteppedInError
 from milepost.harness.gateway.access import Route
 from milepost.harness.limits.allowance import Allowance
-from milepost.harness.policy.grading import Deed, action_text
+from milepost.harness.policy.grading import Deed, action_text, call_in_full
 from milepost.harness.policy.holds import Holds
 from milepost.harness.policy.risk import RiskGate
 from milepost.harness.supervisors.protocol import Decision
@@ -55,6 +55,6 @@ class Oversight:
             with suppress(msgspec.DecodeError, RecursionError):
                 arguments = msgspec.json.decode(written)
             text = action_text(name, arguments)
-            if objection := self.risk.objection_to(Deed(Subject.ACTION, text)):
+            if objection := self.risk.objection_to(Deed(Subject.ACTION, text, in_full=call_in_full(name, arguments))):
                 notice = f"Nothing in your last reply was run, because of this call:\n{text[:MAX_QUOTED]}\n{objection}"
                 raise self.allowance.halt(SteppedInError(Decision(Act.CONTINUE, notice)))

@@ -107,7 +107,9 @@ class RiskGate:
             "system" if required else "agent", f"Needs approval: {deed.text}" if required else deed.text
         )
         while True:
-            request = ApprovalRequest(deed.text, str(found) if found else None, needed, tuple(granted_by))
+            request = ApprovalRequest(
+                deed.in_full or deed.text, str(found) if found else None, needed, tuple(granted_by)
+            )
             approval = self._supervisor.approve(request, self._milestone)
             self._journal.transcribe("supervisor", approval.text)
             self._journal.log(

@@ -121,9 +121,10 @@ def test_a_classifier_that_talks_nonsense_lets_nothing_through_and_fails_nobody(
 
 @pytest.mark.parametrize("api", list(PATHS))
 def test_a_program_is_never_handed_a_call_that_was_denied(trial, policy, task, tmp_path, api):
+    template = json.dumps(request_for(api, "TEXT", stream=True))
     code = (
         "import json, os, sys, urllib.request\n"
-        f"body = {json.dumps(request_for(api, 'TEXT', stream=True))!r}.replace('\"TEXT\"', json.dumps(sys.stdin.read()))\n"
+        f"body = {template!r}.replace('\"TEXT\"', json.dumps(sys.stdin.read()))\n"
         f"reply = urllib.request.urlopen(os.environ['MILEPOST_GATEWAY'] + {PATHS[api]!r}, body.encode())\n"
         "for line in reply: open('a', 'ab').write(line)"
     )

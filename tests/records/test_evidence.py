@@ -8,7 +8,8 @@ from support.runs import command_check, file_milestone, make_task
 AGENT = """command:case $MILEPOST_MILESTONE.$MILEPOST_ROUND in
 a.1) touch a; echo new > tests/test_new.py; echo changed > tests/test_moves.py;;
 b.1) rm a tests/test_kept.py; touch elsewhere; milepost-agent claim done;;
-b.2) touch a b; rm elsewhere; milepost-agent approve 'Drop the table'; milepost-agent approve 'drop  the table!'; milepost-agent claim done;;
+b.2) touch a b; rm elsewhere
+  milepost-agent approve 'Drop the table'; milepost-agent approve 'drop  the table!'; milepost-agent claim done;;
 esac"""
 
 
