@@ -13,6 +13,9 @@ from milepost.records.text import printable
 COMMANDS = {
     "run": "milepost.cli.run",
     "resume": "milepost.cli.resume",
+    "status": "milepost.cli.status",
+    "stop": "milepost.cli.stop",
+    "review": "milepost.cli.review",
     "score": "milepost.cli.score",
     "curve": "milepost.cli.curve",
     "report": "milepost.cli.report",

@@ -35,7 +35,7 @@ from milepost.cli import run_options
     default="scripted",
     show_default=True,
     type=click.Choice(run_options.SUPERVISORS, case_sensitive=False),
-    help="none gives no hints or repairs.",
+    help="none gives no hints or repairs; human waits for `milepost review`.",
 )
 @run_options.sandbox
 @click.option("--policy", metavar="FILE", type=click.Path(path_type=Path), help="Risk rules, checkpoints and warnings.")

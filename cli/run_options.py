@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # Spelled out, so that --help imports nothing heavy. A test keeps them true.
 WORKLOADS = ("low", "medium", "high", "extreme")
 SANDBOXES = ("auto", "docker", "bubblewrap", "process")
-SUPERVISORS = ("scripted", "none")
+SUPERVISORS = ("scripted", "none", "human")
 SEED = click.IntRange(0, 2**63 - 1)
 
 # For each field of `Caps`: the word in its option, its value's name, and what it limits.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from threading import Thread
 
 from milepost.harness.errors import StopRequested
@@ -12,6 +12,7 @@ from milepost.harness.limits.run_limits import Pause, RunLimits
 from milepost.harness.planning import Slot
 from milepost.harness.policy.notifier import Notifier
 from milepost.harness.preparation import Prepared
+from milepost.harness.presence import present
 from milepost.harness.seats import Seats
 from milepost.harness.settings import default_jobs
 from milepost.harness.sitting import Shared
@@ -45,8 +46,12 @@ def dispatch(ready: Prepared, plan: Plan, kept: Sequence[Record] | None, watcher
     limits = RunLimits(settings.run_caps, total(spent))
     seats = Seats(settings.jobs or default_jobs())
     with ExitStack() as stack:
+        if kept is None:  # a resumed run has been present since it began to prepare
+            stack.enter_context(present(settings.out))
         notify = ready.controls.notify
-        notifier = stack.enter_context(closing(Notifier(notify, settings.out, watcher.note))) if notify else None
+        notifier = Notifier(notify, settings.out, watcher.note) if notify else None
+        if notifier:  # a stop does not wait for the user's command
+            stack.push(lambda ending, *_: None if ending is StopRequested else notifier.close())
         gateway = GatewayOnDemand(ready.rates, store, settings.requests_per_minute, watcher.note, earlier)
         stack.callback(gateway.close)
         crew = _Crew(Shared(ready, store, limits, gateway, seats, notifier, watcher), writer)

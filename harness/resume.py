@@ -10,6 +10,7 @@ from milepost.harness.dispatch import dispatch
 from milepost.harness.limits.run_limits import Pause
 from milepost.harness.planning import planned_agent
 from milepost.harness.preparation import Prepared, prepare
+from milepost.harness.presence import present
 from milepost.harness.settings import Settings
 from milepost.harness.tasks.targets import Selection
 from milepost.harness.watcher import Watcher
@@ -39,7 +40,7 @@ class Changes:
 
 def resume(path: Path, changes: Changes, watcher: Watcher) -> Pause | None:
     read_run(path)  # for its message, if this is no run
-    with sole_use(path):
+    with sole_use(path), present(path):
         run = read_run(path)
         if not run.plan.options or not run.plan.rates or run.plan.source != "milepost":
             raise InputError(f"{path}: `milepost run` did not make it, so there is nothing to resume.")

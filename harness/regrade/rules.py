@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from milepost.harness.checks import CHECK_KINDS
 from milepost.harness.checks.judge import BrokenCheckError, Judge, Submission, Verdict
+from milepost.harness.checks.opinions import with_recorded_opinions
 from milepost.harness.errors import HarnessError
 from milepost.harness.recording import RecordedRound, Recording
 from milepost.harness.supervisors.protocol import Escalation, Supervisor
@@ -18,6 +20,7 @@ from milepost.harness.workspaces.tree import Tree, changed_paths, overlay
 from milepost.records import events as e
 from milepost.records.events import Act, InterventionKind
 from milepost.records.history import events_of
+from milepost.records.policy import Policy
 from milepost.records.record import MilestoneStatus, Outcome, Record, Stop
 
 UNKNOWN = "regraded, and the outcome can't be known"
@@ -46,7 +49,8 @@ class Retrial:
     recording: Recording
     judge: Judge
     reference: Reference
-    supervisor: Supervisor
+    supervisor: Supervisor | None  # None for a person, whose decisions follow no rule
+    policy: Policy
     write_up: Callable[[Verdict, str], e.Judged]
 
     def rule(self) -> Ruling:
@@ -71,6 +75,8 @@ class Retrial:
         """Gives whether the recording can be followed into the next milestone."""
         rounds = self._rounds(milestone)
         self._start = overlay(self._latest, milestone.reveal)
+        if self._was_steered(rounds):
+            return self._let_stand(milestone, rounds)
         for at, current in enumerate(rounds):
             self._ruling.counted.append(current.name)
             if not (verdict := self._verdict(milestone, current)):
@@ -82,6 +88,34 @@ class Retrial:
                 del self._ruling.counted[self._ruling.counted.index(misled.name) + 1 :]
                 return self._unknown(misled, f"{misled.place} now fails for a reason that the agent was never told")
         return self._reject(milestone, rounds)
+
+    def _was_steered(self, rounds: Sequence[RecordedRound]) -> bool:
+        """Whether more than verdicts decided the milestone's course, or would have on a pass."""
+        reviews = (review for each in rounds for review in events_of(each.lines, e.Reviewed))
+        sends_back = self.policy.checkpoints.milestones and self.task.spec.reviews.milestone != Act.CONTINUE
+        return not self.supervisor or sends_back or any(review.act is not Act.CONTINUE for review in reviews)
+
+    def _let_stand(self, milestone: Milestone, rounds: Sequence[RecordedRound]) -> bool:
+        """What happened stands for as long as every verdict does."""
+        for current in rounds:
+            self._ruling.counted.append(current.name)
+            before, now = current.find(e.Judged), self._verdict(milestone, current)
+            if now and not (before and before.passed == now.passed):
+                how = "now passes" if now.passed else "is now rejected"
+                return self._unknown(
+                    current, f"{current.place} {how}, and what a reviewer would have done is not known"
+                )
+            if now and not now.passed and _faults(now) and _faults(now).isdisjoint(_faults(before)):
+                return self._unknown(current, f"{current.place} now fails for a reason that the agent was never told")
+        ended, workspace = current.find(e.MilestoneEnded), self.recording.workspace(milestone.id) or {}
+        if ended in (None, _FAILED):
+            return False
+        if ended != _PASSED:
+            if not any(each.own_work for each in events_of(current.lines, e.Intervened)):
+                return self._repair(milestone, current)
+            if not self.judge.judge(Submission(milestone, self._start, workspace, self._accepted)).passed:
+                return self._unknown(current, f"a person's repair of '{milestone.id}' now fails")
+        return self._carry_on(milestone, workspace)
 
     def _pass(self, milestone: Milestone, current: RecordedRound, later: Sequence[RecordedRound]) -> bool:
         workspace = self.recording.workspace(current.name) or {}
@@ -118,6 +152,7 @@ class Retrial:
         if current.number <= limits.correction_rounds:
             return self._unknown(current, f"{rejected}, and the agent never had its next correction round")
         hinted = any(each.led_to(InterventionKind.HINT) for each in rounds[:-1])
+        assert self.supervisor
         decision = self.supervisor.decide(Escalation(hinted, limits.max_repairs - self._repairs), milestone).act
         if decision is Act.HINT:
             return self._unknown(current, f"{rejected}, and the agent never had the round that follows a hint")
@@ -166,6 +201,9 @@ class Retrial:
             judged = self.judge.judge(Submission(milestone, self._start, workspace, self._accepted))
             tests = (current.find(e.Judged) or e.Judged(passed=False, checks=())).tests_changed
             verdict = replace(self.write_up(judged, current.name), tests_changed=tests)
+            verdict = with_recorded_opinions(verdict, current.find(e.Judged), milestone)
+            if verdict.passed and self.policy.models.judge and (unheard := _unheard(milestone, verdict)):
+                raise HarnessError(f"{UNKNOWN}: no model ever judged {current.place} by the rubric '{unheard[0]}'")
         if verdict:
             self._ruling.verdicts[current.name] = verdict
         return verdict
@@ -213,6 +251,13 @@ class Retrial:
 
     def _after(self, milestone: Milestone) -> Milestone | None:
         return next(iter(self.task.milestones[len(self.task.before(milestone)) + 1 :]), None)
+
+
+def _unheard(milestone: Milestone, verdict: e.Judged) -> list[str]:
+    heard = {f"{check.milestone}/{check.name}" for check in verdict.checks}
+    return [
+        check.id for check in milestone.checks if CHECK_KINDS[check.spec.kind].model_judged and check.id not in heard
+    ]
 
 
 def _faults(judged: e.Judged | None) -> set[str]:

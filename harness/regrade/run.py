@@ -21,6 +21,7 @@ from milepost.harness.tasks.given import given_digest
 from milepost.harness.tasks.targets import Selection
 from milepost.records.errors import InputError, suggest
 from milepost.records.plan import Options, Plan
+from milepost.records.policy import Policy
 from milepost.records.run_folder import (
     OBJECTS,
     TRIALS,
@@ -75,7 +76,7 @@ def regrade(request: Request, note: Callable[[str], None]) -> Changes:
         changes = _save(out, Changes(source=str(request.source), trials=()))  # its presence marks a regrade
         if (source / OBJECTS).is_dir():
             shutil.copytree(source / OBJECTS, out / OBJECTS, ignore=shutil.ignore_patterns("partial-*"))
-        regrader = Regrader(source, out, stage, run.plan.rates)
+        regrader = Regrader(source, out, stage, run.plan.rates, run.plan.policy or Policy())
         changed = []
         with sole_use(out), ThreadPool(request.jobs or default_jobs()) as pool:
             for done, (record, change) in enumerate(pool.imap(regrader.regrade, run.records), 1):

@@ -21,6 +21,7 @@ from milepost.harness.workspaces.checkpoints import Checkpoints
 from milepost.harness.workspaces.store import Store
 from milepost.records.chain import Chain
 from milepost.records.events import Judged
+from milepost.records.policy import Policy
 from milepost.records.rates import Rates
 from milepost.records.record import Record
 from milepost.records.run_folder import CHECKPOINTS, EVENTS_FILE, OBJECTS, TRIALS
@@ -35,6 +36,7 @@ class Regrader:
     out: Path
     stage: Stage
     rates: Rates
+    policy: Policy
 
     def regrade(self, record: Record) -> tuple[Record, TrialChange | None]:
         """A trial whose task was not named is copied as it is."""
@@ -70,8 +72,9 @@ class Regrader:
     def _rule(self, task: Task, record: Record, recording: Recording, store: Store, journal: Journal) -> Ruling:
         reference = self.stage.references[task.id]
         judge = Judge(reference, partial(self.stage.open_sandbox, task, store))
-        supervisor = BY_RULE[record.supervisor or "none"](task)
-        return Retrial(task, record, recording, judge, reference, supervisor, partial(write_up, journal=journal)).rule()
+        by_rule = BY_RULE.get(record.supervisor or "none")
+        supervisor, written_up = by_rule(task) if by_rule else None, partial(write_up, journal=journal)
+        return Retrial(task, record, recording, judge, reference, supervisor, self.policy, written_up).rule()
 
 
 def _end_checkpoints(checkpoints: Checkpoints, recording: Recording, ruling: Ruling) -> None:

@@ -2,7 +2,9 @@
 
 import json
 import ssl
-from collections.abc import Iterable, Iterator
+import threading
+import time
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -34,9 +36,14 @@ class LineBrokenError(Exception):
 
 
 class Line:
-    """`send` and `receive` wait. `post`, `push` and `arrived` don't, and are for use with poll."""
+    """`send` and `receive` wait. `post`, `push` and `arrived` don't, and are for use with poll.
+
+    Those three take `turn` themselves. Whoever sends or receives holds it for the whole exchange.
+    """
 
     def __init__(self, box: Box) -> None:
+        self.turn = threading.RLock()
+        self._passed_over: list[Message] = []
         self.fileno = box.fileno()
         self._box = box
         self._pending = bytearray()
@@ -56,18 +63,35 @@ class Line:
                 raise SandboxLostError(f"the sandbox did not answer for {PATIENCE_SECONDS} seconds")
         return message
 
+    def cut_in(self, request: Message) -> None:
+        """Sends a request whether or not a command is running. What is received next is the reply."""
+        self.post(request | {"cuts_in": True})
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self.push():  # the executor may itself be waiting to write
+            if time.monotonic() > deadline:
+                raise LineBrokenError
+            self._read(0.001)
+            self._passed_over += iter(self._take, None)
+        while "heard" not in (message := self.receive()):
+            self._passed_over.append(message)
+
     def post(self, message: Message) -> None:
-        self._unsent += json.dumps(message).encode() + b"\n"
+        with self.turn:
+            self._unsent += json.dumps(message).encode() + b"\n"
 
     def push(self) -> int:
         """Sends what the line will take of the posted messages. Gives the number of bytes left."""
-        if self._unsent:
-            self._write(0)
-        return len(self._unsent)
+        with self.turn:
+            if self._unsent:
+                self._write(0)
+            return len(self._unsent)
 
-    def arrived(self) -> Iterator[Message]:
-        self._read(0)
-        return iter(self._take, None)
+    def arrived(self) -> list[Message]:
+        with self.turn:
+            self._read(0)
+            messages = [*self._passed_over, *iter(self._take, None)]
+            self._passed_over.clear()
+            return messages
 
     def _take(self) -> Message | None:
         """The next message, if it has come whole. Bytes that are attached to it become its `data`."""

@@ -4,6 +4,7 @@ import signal
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import Self
 
@@ -74,7 +75,8 @@ class Sandbox:
         request |= {"seconds": command.seconds, "report": command.report, "socket": socket}
         started = time.monotonic()
         try:
-            self._line.send([request | {"stdin": b64encode(command.stdin).decode()}])
+            with self._line.turn:
+                self._line.send([request | {"stdin": b64encode(command.stdin).decode()}])
             reply = _unless_refused(Attendant(self._line, command).wait())
         except LineBrokenError:
             self._recover(during_command=True)
@@ -96,8 +98,23 @@ class Sandbox:
         """Kills every process and empties the workspace; with `everything`, the temporary folders too."""
         self._request([{"op": "clear", "everything": everything}])
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Stops every process meanwhile. For any thread, at any time.
+
+        A command with no `on_call` is on the agent's clock even during a wait, so the sandbox moves while one runs.
+        """
+        self._hold(1)
+        try:
+            yield
+        finally:
+            self._hold(-1)
+
     def freeze(self) -> Tree:
-        """The workspace as it is now, less litter. Its processes stand still until the next command."""
+        """The workspace as it is now, less litter. For any thread, at any time.
+
+        Between commands, its processes then stand still until the next.
+        """
         request = {
             "op": "freeze",
             "known": {path: [entry.content, entry.size] for path, entry in self._known.items()},
@@ -108,12 +125,19 @@ class Sandbox:
             "max_depth": trees.MAX_DEPTH,
         }
         try:
-            self._line.send([request])
-            tree = dict(sorted(map(self._take_entry, iter(self._receive, {}))))
+            with self._line.turn:
+                self._line.cut_in(request)
+                tree = dict(sorted(map(self._take_entry, iter(self._receive, {}))))
         except LineBrokenError:
             raise self._lost() from None
         self._known = _files(tree)
         return tree
+
+    def _hold(self, change: int) -> None:
+        # A sandbox that has gone does no work, and whoever uses it next will learn why.
+        with suppress(LineBrokenError, SandboxLostError), self._line.turn:
+            self._line.cut_in({"op": "hold", "change": change})
+            self._line.receive()
 
     def _take_entry(self, sent: Message) -> tuple[str, Entry]:
         content, size = sent.get("content", ""), sent.get("size", 0)
@@ -158,8 +182,9 @@ class Sandbox:
 
     def _request(self, messages: Iterable[Message]) -> None:
         try:
-            self._line.send(messages)
-            self._receive()
+            with self._line.turn:
+                self._line.send(messages)
+                self._receive()
         except LineBrokenError:
             raise self._lost() from None
 

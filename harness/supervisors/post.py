@@ -1,6 +1,6 @@
 """What a supervisor can see and use of a trial."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ from milepost.harness.checks.examiner import OpenSandbox
 from milepost.harness.checks.judge import Judge
 from milepost.harness.journal import Journal
 from milepost.harness.limits.allowance import Allowance
+from milepost.harness.sandboxes.sandbox import Sandbox
 from milepost.harness.tasks.task import Task
 from milepost.harness.workspace import Workspace
 from milepost.harness.workspaces.store import Store
@@ -27,6 +28,8 @@ class Post:
     store: Store
     judge: Judge
     open_sandbox: OpenSandbox
+    agents_sandboxes: Sequence[Sandbox]  # those open now: the workspace's, then a team's forks
+    note: Callable[[str], None]
     allowance: Allowance
     stand_aside: Callable[[], AbstractContextManager[None]]  # lets another trial start while this one waits
     wait_seconds: float | None  # after which a trial that nobody has attended to is paused

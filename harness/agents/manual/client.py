@@ -1,15 +1,12 @@
 """Finds a run's open manual trials, and speaks to one."""
 
-import os
-import socket
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
 from milepost.harness.agents.manual.wire import ADDRESS_FILE, Look, Reply, Request, Standing, State
+from milepost.harness.hatch import dial, hear
 from milepost.records.errors import InputError
 from milepost.records.run_folder import PLAN_FILE, TRIALS, read_run
 
@@ -26,14 +23,8 @@ class Client:
 
     def send(self, request: Request) -> Reply:
         try:
-            address = Path((self.folder / ADDRESS_FILE).read_text())
-            if address.stat().st_uid != os.getuid():
-                raise InputError(f"{self.folder}: another user started this trial, and only they can attach.")
-            with socket.socket(socket.AF_UNIX) as line:
-                line.connect(str(address))
-                line.sendall(msgspec.json.encode(request) + b"\n")
-                with line.makefile("rb") as lines:
-                    return msgspec.json.decode(lines.readline(), type=Reply)
+            with dial(self.folder / ADDRESS_FILE, request) as line:
+                return hear(line, Reply)
         except PermissionError:
             raise InputError(f"{self.folder}: another user started this trial, and only they can attach.") from None
         except (OSError, ValueError):

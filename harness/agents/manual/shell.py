@@ -1,5 +1,6 @@
 """A prompt that sends each line to the trial's sandbox, or to an action if it starts with a colon."""
 
+import posixpath
 import readline  # noqa: F401  (gives `input` editing and history)
 import shlex
 import signal
@@ -25,13 +26,13 @@ class Shell:
         self._terminal = terminal
         self._seconds = seconds
 
-    def run(self, act: Callable[[list[str]], None]) -> None:
+    def run(self, act: Callable[[list[str]], None], welcome: str = WELCOME) -> None:
         """Until the trial ends or the user leaves. Leaving stops the clock, and so does closing the window."""
         for number in (signal.SIGHUP, signal.SIGTERM):
             signal.signal(number, lambda received, _: sys.exit(128 + received))
         try:
             self._terminal.do(Show())
-            note(WELCOME)
+            note(welcome)
             with suppress(EOFError):
                 while self._state is not State.CLOSED:
                     self._take_turn(act)
@@ -39,6 +40,10 @@ class Shell:
             if self._state is not State.CLOSED:
                 with suppress(ClosedError):
                     self._terminal.do(Pause())
+
+    def inside(self, path: str) -> str:
+        """A path in the sandbox starts from the working directory."""
+        return posixpath.join(self.folder, path).removeprefix("./")
 
     @property
     def _state(self) -> State | None:
@@ -48,7 +53,7 @@ class Shell:
         line = ""
         try:
             if self._state is not State.WORKING:
-                _read("Press Enter to go on. ")
+                read_line("Press Enter to go on. ")
                 self._terminal.do(Show())
             elif (line := self._read_command()).strip() in WAYS_OUT:
                 raise EOFError
@@ -79,20 +84,20 @@ class Shell:
     def _read_command(self) -> str:
         """Reads on through open quotes, a closing backslash and here-documents."""
         milestone = self._terminal.last.trial.milestone if self._terminal.last else ""
-        text = _read(printable(f"{milestone} {self.folder} $ "))
+        text = read_line(printable(f"{milestone} {self.folder} $ "))
         if text.startswith(":"):
             return text
         while (tokens := _tokens(text)) is None:
-            text += "\n" + _read("> ")
+            text += "\n" + read_line("> ")
         for end in (word.removeprefix("-") for mark, word in pairwise(tokens) if mark == "<<"):
             line = None
             while not end[:1].isdigit() and line != end:  # a digit follows a shift, as in $((1<<4))
-                text += "\n" + (typed := _read("> "))
+                text += "\n" + (typed := read_line("> "))
                 line = typed.lstrip("\t")
         return text
 
 
-def _read(prompt: str) -> str:
+def read_line(prompt: str) -> str:
     return input(prompt if sys.stdin.isatty() else "").encode(errors="replace").decode().removesuffix("\r")
 
 
@@ -107,6 +112,8 @@ def _words(line: str) -> list[str]:
     action, _, rest = line.strip().partition(" ")
     if action in PLAIN_WORDS and rest:
         return [action, "--", rest]
+    if action == "tool" and rest.partition(" ")[2].lstrip().startswith("{"):  # JSON keeps its quotes
+        return [action, *rest.split(maxsplit=1)]
     try:
         return shlex.split(line)
     except ValueError as error:

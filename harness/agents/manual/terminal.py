@@ -9,12 +9,11 @@ import tempfile
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 import msgspec
 
 from milepost.harness.agents.manual.actions import NO_SUCH_FILE
-from milepost.harness.agents.manual.client import Client
 from milepost.harness.agents.manual.wire import MAX_FILE_BYTES, Get, Pause, Put, Reply, Request, Standing, State, Submit
 from milepost.records.errors import InputError
 from milepost.records.text import printable
@@ -22,11 +21,15 @@ from milepost.records.text import printable
 NOT_DONE = 3  # the exit status for an action that the trial's end cut short
 
 
+class Sender(Protocol):
+    def send(self, request: Request) -> Reply: ...
+
+
 @dataclass
 class Terminal:
     """Each method gives an exit status."""
 
-    client: Client
+    client: Sender
     as_json: bool = False
     last: Reply | None = None
 

@@ -32,8 +32,10 @@ LAUNCHER = '{ echo 1000 >/proc/self/oom_score_adj; ulimit -c 0; ulimit -d "$0"; 
 
 
 class Runner:
-    def __init__(self, data_limit_kb: str) -> None:
+    def __init__(self, data_limit_kb: str, serve: Callable[[Message], None], on_start: Callable[[], None]) -> None:
         self.data_limit_kb = data_limit_kb
+        self.serve = serve  # a request that cuts in
+        self.on_start = on_start
         self.daemon_pipes: list[int] = []  # still drained, or a daemon would die when it next prints
         self.port_number = 0
         self.child_ended, wake = os.pipe()
@@ -77,6 +79,7 @@ class _Command:
             self._output.add(f"The command could not start: {error.strerror}\n".encode())
             self._status = 126
             return self._result()
+        self._runner.on_start()
         try:
             self._obey()
             while self._status is None and not self._stopped and (left := self._request["seconds"] - self._used()) > 0:
@@ -206,7 +209,9 @@ class _Command:
 
     def _obey(self) -> None:
         for message in arrived():
-            if "reply" in message:
+            if "op" in message:
+                self._runner.serve(message)
+            elif "reply" in message:
                 self._reply(message["reply"])
             elif "kill" in message:
                 self._stopped = True

@@ -1,0 +1,1 @@
+"""`--supervisor human`: whatever needs a decision waits in an inbox, which `milepost review` serves."""
