@@ -20,6 +20,7 @@ class Check:
     seconds: int = 120
     checkpoints: tuple[str, ...] = ()
     kind: str = "command"
+    fixes: str | None = None
 
 
 @dataclass(frozen=True)
@@ -75,4 +76,4 @@ class TaskFile:
 
 
 def _without_empty(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {key: value for key, value in fields if value != ()}
+    return {key: value for key, value in fields if value not in ((), None)}

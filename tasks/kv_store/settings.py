@@ -16,6 +16,7 @@ REQUESTS = Check(
     requirement=f"{LIBRARY[0].requirement} Every request that has shipped since still holds.",
     layer=LIBRARY[0].layer,
     concern=LIBRARY[0].concern,
+    fixes="interface",
     seconds=300,
 )
 POWER_CUTS = Check(

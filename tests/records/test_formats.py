@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 from milepost.harness.workspaces.checkout import check_out
+from milepost.records.audit import audit
 from milepost.records.errors import InputError
 from milepost.records.events import LoggedEvent
 from milepost.records.run_folder import read_run
@@ -48,6 +49,7 @@ def test_a_version_1_run_opens_whole(tmp_path):
     (record,) = read_run(FROZEN).records
     assert json.loads(msgspec.json.encode(record)).items() >= json.loads((FROZEN / "records.jsonl").read_text()).items()
     assert [milestone.status for milestone in record.milestones] == ["passed", "repaired"]
+    assert (audit(FROZEN).findings, audit(FROZEN).sealed) == ((), 1)
     check_out(FROZEN / "trials" / record.trial_id, None, tmp_path / "out")
     assert (tmp_path / "out/bill.py").read_text() == RIGHT_WEIGHTS
 
@@ -58,7 +60,8 @@ def test_a_record_follows_from_its_events_alone():
     lines = (FROZEN / "trials" / record.trial_id / "events.jsonl").read_bytes().splitlines()
     log = [msgspec.json.decode(line, type=LoggedEvent) for line in lines]
     blank = msgspec.structs.replace(record, outcome="error", milestones=None, rejections=None, steps=None, cost=None)
-    assert summarize(blank, ["split", "weights"], log, run.plan.rates, metered=True) == record
+    again = summarize(blank, ["split", "weights"], log, run.plan.rates, unmetered_because=None)
+    assert msgspec.structs.replace(again, seal=record.seal) == record
 
 
 def test_a_torn_last_line_is_an_unfinished_trial(copy):
