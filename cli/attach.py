@@ -1,6 +1,5 @@
 """`milepost attach`."""
 
-import posixpath
 import shlex
 import sys
 from collections.abc import Callable
@@ -52,8 +51,7 @@ class Visit:
         return Terminal(Client(self.run / TRIALS / trials[0].id), as_json=self.format == "json")
 
     def inside(self, path: str) -> str:
-        """At the prompt, a path in the sandbox starts from the working directory."""
-        return posixpath.join(self.shell.folder, path).removeprefix("./") if self.shell else path
+        return self.shell.inside(path) if self.shell else path
 
 
 def _keep(ctx: click.Context, param: click.Parameter, value: object) -> None:
@@ -218,6 +216,16 @@ def approve(visit: Visit, words: tuple[str, ...]) -> int:
     from milepost.harness.agents.manual.wire import Approve
 
     return visit.terminal.do(Approve(" ".join(words)))
+
+
+@_action("tool")
+@click.argument("name", metavar="[NAME]", required=False)
+@click.argument("arguments", metavar="[JSON]", default="{}")
+def tool(visit: Visit, name: str | None, arguments: str) -> int:
+    """Call one of the task's tools, or list them."""
+    from milepost.harness.agents.manual.wire import CallTool
+
+    return visit.terminal.do(CallTool(name, arguments))
 
 
 @_action("submit")

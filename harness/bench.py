@@ -4,10 +4,11 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from milepost.harness.agents.supervisor_calls import SupervisorCalls
-from milepost.harness.errors import AgentStoppedError
+from milepost.harness.errors import AgentStoppedError, BrokenTaskError
 from milepost.harness.gateway.port import Port
 from milepost.harness.journal import Journal
 from milepost.harness.limits.allowance import HALTS, Allowance
@@ -19,6 +20,9 @@ from milepost.harness.sandboxes.sandbox import Command, RefusedError, Sandbox
 from milepost.harness.supervisors.protocol import Supervisor
 from milepost.harness.tasks.solutions import apply_solution
 from milepost.harness.tasks.task import Milestone, Solution
+from milepost.harness.tools.contract import Code, Contract, ToolResult, as_json
+from milepost.harness.tools.requests import ToolRequests, install_client
+from milepost.harness.tools.switchboard import Caller, Switchboard
 from milepost.harness.workspace import Workspace, copy_paths
 from milepost.harness.workspaces.store import Store
 from milepost.harness.workspaces.tree import Kind, Tree, changed_paths
@@ -46,6 +50,7 @@ class Kit:
     store: Store
     port: Port
     oversight: Oversight
+    switchboard: Switchboard
     open_sandbox: Callable[[], AbstractContextManager[Sandbox]]
 
 
@@ -62,6 +67,10 @@ class Bench:
     @property
     def seconds_left(self) -> float:
         return self._kit.allowance.seconds_left
+
+    @property
+    def tools(self) -> Sequence[Contract]:
+        return self._milestone.contracts
 
     def check(self) -> None:
         self._kit.allowance.check()
@@ -109,9 +118,10 @@ class Bench:
         self, command: str, *, stdin: bytes, env: Mapping[str, str], serve: "Handler | None" = None
     ) -> tuple[CommandResult, Claim | None]:
         self.check()
-        calls = SupervisorCalls(self)
+        call_tool = partial(self._kit.switchboard.call, self._milestone, caller=Caller.PROGRAM)
+        calls = SupervisorCalls(self, ToolRequests(self.tools, call_tool))
         with self._using_sandbox() as sandbox, self._kit.port.opened(serve) as (prelude, connect):
-            calls.install(sandbox)
+            install_client(sandbox)
             argv = ["bash", "-c", prelude + command]
             result = sandbox.run(
                 Command(
@@ -126,11 +136,26 @@ class Bench:
     def call_model(self, model: str, request: Mapping[str, Any], *, role: str | None = None) -> dict[str, Any]:
         return self._kit.port.call(model, request, role)
 
+    def call_tool(self, name: str, arguments: Mapping[str, Any] | str) -> ToolResult:
+        written = arguments if isinstance(arguments, str) else as_json(dict(arguments))
+        return self._kit.switchboard.call(self._milestone, name, written, Caller.AGENT)
+
     def apply(self, solution: Solution) -> None:
         self.transcribe("agent", f"Applies {solution.path}.")
         self._kit.journal.log(events.SolutionApplied(path=solution.path))
         self._kit.workspace.restart_milestone()
-        apply_solution(self._sandbox, solution, self._milestone.id)
+        results: list[ToolResult] = []
+
+        def call_tool(name: str, written: str) -> ToolResult:
+            results.append(self._kit.switchboard.call(self._milestone, name, written, Caller.SOLUTION))
+            return results[-1]
+
+        try:
+            apply_solution(self._sandbox, solution, self._milestone, call_tool)
+        except BrokenTaskError:
+            self.check()
+            if all(result.error != Code.DENIED for result in results):  # else it was stopped, and is judged as it is
+                raise
 
     @contextmanager
     def fork(self, name: str) -> Iterator["Fork"]:

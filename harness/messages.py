@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from milepost.harness.checks.judge import Verdict
 from milepost.harness.tasks.task import Milestone
+from milepost.harness.tools.notice import notice as tools_notice
 from milepost.records.text import printable
 
 MAX_PATHS = 20
@@ -17,10 +18,12 @@ ROLLED_BACK = "The supervisor put the workspace back as it was when this milesto
 
 
 def instruction(milestone: Milestone) -> str:
-    if milestone.allowed_paths is None:
-        return milestone.instruction
-    scope = f"Change only these paths: {', '.join(milestone.allowed_paths)}" if milestone.allowed_paths else ""
-    return f"{milestone.instruction}\n\n{scope or 'Change no files.'}"
+    parts = [milestone.instruction]
+    if (paths := milestone.allowed_paths) is not None:
+        parts.append(f"Change only these paths: {', '.join(paths)}" if paths else "Change no files.")
+    if milestone.tools:
+        parts.append(tools_notice(milestone.contracts))
+    return "\n\n".join(parts)
 
 
 def recap(earlier: Sequence[Milestone]) -> str:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from math import fsum
@@ -34,6 +34,8 @@ from milepost.harness.seats import Seats
 from milepost.harness.supervisors import SUPERVISORS
 from milepost.harness.supervisors.post import Post
 from milepost.harness.supervisors.protocol import Supervisor
+from milepost.harness.tools.switchboard import Switchboard
+from milepost.harness.tools.toolbox import Toolbox
 from milepost.harness.trial import Trial
 from milepost.harness.watcher import Watcher
 from milepost.harness.workspace import Workspace
@@ -74,18 +76,21 @@ class Sitting:
         caps = self._ready.settings.caps_for(slot.task)
         self._allowance = Allowance(shared.limits, caps, spent_in(self._log, for_run=False), worked)
         self._reference = self._ready.stage.references[slot.task.id]
+        self._agents_sandboxes: list[Sandbox] = []
 
     def play(self, agent: Agent) -> e.TrialEnded:
         shared, task, journal, kind = self._shared, self._task, self._journal, self._slot.agent.kind
-        agents_sandbox = partial(self._metered_sandbox, kind.layer)
-        with agents_sandbox() as sandbox:
-            workspace = Workspace(sandbox, Checkpoints(journal.folder / CHECKPOINTS, shared.store), journal)
+        agents_sandbox = self._agents_sandbox
+        with agents_sandbox() as sandbox, closing(Toolbox(self._metered_sandbox)) as toolbox:
+            workspace = Workspace(sandbox, toolbox, Checkpoints(journal.folder / CHECKPOINTS, shared.store), journal)
             self._furnish(workspace)
             judge = Judge(self._reference, self._metered_sandbox, self._consultant("judge"))
             supervisor = self._supervisor(workspace, judge)
             oversight = self._oversight(supervisor)
             port = Port(shared.gateway, kind.access, self._allowance, journal, oversight)
-            kit = Kit(workspace, supervisor, journal, self._allowance, shared.store, port, oversight, agents_sandbox)
+            allowance, store = self._allowance, shared.store
+            tools = Switchboard(toolbox, self._reference, self._slot.attempt, oversight, allowance, journal, store)
+            kit = Kit(workspace, supervisor, journal, allowance, store, port, oversight, tools, agents_sandbox)
             return Trial(
                 task,
                 self._ready.settings.limits_for(task),
@@ -123,6 +128,8 @@ class Sitting:
             self._shared.store,
             judge,
             self._metered_sandbox,
+            self._agents_sandboxes,
+            self._shared.watcher.note,
             self._allowance,
             stand_aside=partial(self._shared.seats.standing_aside, self._slot.id),
             wait_seconds=minutes and minutes * 60,
@@ -156,6 +163,15 @@ class Sitting:
         allowance = Allowance(self._shared.limits, Caps(), Spend(), 0)
         port = Port(self._shared.gateway, Access((route,), logs_own_tools=True), allowance, self._journal, None)
         return ModelConsultant(port, route, role)
+
+    @contextmanager
+    def _agents_sandbox(self) -> Iterator[Sandbox]:
+        with self._metered_sandbox(self._slot.agent.kind.layer) as sandbox:
+            self._agents_sandboxes.append(sandbox)
+            try:
+                yield sandbox
+            finally:
+                self._agents_sandboxes.remove(sandbox)
 
     @contextmanager
     def _metered_sandbox(self, layer: Layer | None = None) -> Iterator[Sandbox]:

@@ -1,4 +1,4 @@
-"""The workspace that lives through a trial: its sandbox, and its saved states."""
+"""The workspace that lives through a trial: its sandbox, the state of the task's tools, and what is saved of both."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,8 @@ from milepost.harness.journal import Journal
 from milepost.harness.sandboxes.protocol import SandboxWreckedError
 from milepost.harness.sandboxes.sandbox import Command, RefusedError, Sandbox
 from milepost.harness.tasks.task import Milestone
+from milepost.harness.tools.state import joined, state_in, work_in
+from milepost.harness.tools.toolbox import Toolbox
 from milepost.harness.workspaces.checkpoints import START, Checkpoints, tree_at
 from milepost.harness.workspaces.tree import Tree, overlay, parents
 from milepost.records.events import Checkpointed, RolledBack, TrialResumed
@@ -19,18 +21,19 @@ REMOVAL_SECONDS = 120
 
 
 class Workspace:
-    def __init__(self, sandbox: Sandbox, checkpoints: Checkpoints, journal: Journal) -> None:
+    def __init__(self, sandbox: Sandbox, toolbox: Toolbox, checkpoints: Checkpoints, journal: Journal) -> None:
         self.sandbox = sandbox
+        self._toolbox = toolbox
         self._checkpoints = checkpoints
         self._journal = journal
         self._accepted: dict[str, Tree] = {}
         self.at_milestone_start: Tree = {}
         self.latest: Tree = {}
-        self._judged_in_milestone = False
+        self._worked_in_milestone = False
 
     def begin(self, start: Tree) -> None:
         self._checkpoints.go_back_to(None)
-        self.sandbox.lay(start)
+        self._lay(start)
         self._save(START, start)
 
     def restore(self, checkpoint: str, earlier: Sequence[str], references: Mapping[str, Tree], now: Milestone) -> None:
@@ -40,37 +43,43 @@ class Workspace:
         before = earlier[-1] if earlier else START
         self.at_milestone_start = overlay(tree_at(history, before), now.reveal)
         self.latest = self.at_milestone_start if checkpoint == before else tree_at(history, checkpoint)
-        self._judged_in_milestone = True
-        self.sandbox.lay(self.latest)
+        self._worked_in_milestone = True
+        self._lay(self.latest)
+
+    def with_tool_state(self, frozen: Tree) -> Tree:
+        """What is saved and judged, given what the agent's sandbox holds. Any thread may ask."""
+        return joined(frozen, self._toolbox.state)
 
     def set_aside(self, milestone: Milestone, round_number: int) -> None:
         """Saves a round's work so far, where the sandbox still has it."""
         sitting = len(events_of(self._journal.events, TrialResumed)) + 1
         with suppress(HarnessError):
-            self._save(f"{milestone.id}.{round_number}{SET_ASIDE}{sitting}", self.sandbox.freeze())
+            frozen = self.with_tool_state(self.sandbox.freeze())
+            self._save(f"{milestone.id}.{round_number}{SET_ASIDE}{sitting}", frozen)
 
     def reveal(self, milestone: Milestone) -> None:
         self.at_milestone_start = self.latest = overlay(self.latest, milestone.reveal)
-        self._judged_in_milestone = False
+        self._worked_in_milestone = False
         try:
             self.sandbox.lay(milestone.reveal)
         except RefusedError:  # the agent left no room
             self._replace(self.at_milestone_start)
 
     def restart_milestone(self) -> None:
-        if self._judged_in_milestone:
+        if self._worked_in_milestone:
             self._replace(self.at_milestone_start)
+        self._worked_in_milestone = True
 
     def submit(self, milestone: Milestone, round_number: int) -> Submission:
         """Raises `RefusedError` if the workspace is past a limit."""
-        self._judged_in_milestone = True
+        self._worked_in_milestone = True
         name = f"{milestone.id}.{round_number}"
         if self._checkpoints.last_name != name:  # else it was saved before an interruption
             try:
                 frozen = self.sandbox.freeze()
             except SandboxWreckedError:  # the files went with it, so what the agent left is its last saved state
                 frozen = self.latest
-            self._save(name, frozen)
+            self._save(name, self.with_tool_state(frozen))
         return self.submission_of(milestone, self.latest)
 
     def submission_of(self, milestone: Milestone, tree: Tree) -> Submission:
@@ -102,7 +111,11 @@ class Workspace:
 
     def _replace(self, tree: Tree) -> None:
         self.sandbox.clear(everything=False)
-        self.sandbox.lay(tree)
+        self._lay(tree)
+
+    def _lay(self, tree: Tree) -> None:
+        self._toolbox.state = state_in(tree)
+        self.sandbox.lay(work_in(tree))
 
     def _save(self, name: str, tree: Tree) -> None:
         self.latest = tree

@@ -1,9 +1,10 @@
 #!/usr/bin/env -S python3 -I -S
-"""Speak to the supervisor from inside a sandbox."""
+"""Speak to the supervisor, and call the task's tools, from inside a sandbox."""
 
 import argparse
 import json
 import os
+import signal
 import socket
 import sys
 
@@ -18,10 +19,13 @@ def main() -> int:
     claim = actions.add_parser("claim", help="say whether the work is done; it is submitted when you exit")
     claim.add_argument("state", choices=["done", "not-done"])
     claim.add_argument("--risk", action="append", default=[], help="something left unverified; repeatable")
+    actions.add_parser("tools", help="print the contracts of the task's tools, as JSON")
+    tool = actions.add_parser("tool", help="call one of the task's tools, and print its result or error as JSON")
+    tool.add_argument("name")
+    tool.add_argument("json", nargs="?", default="{}", help="the arguments, as an object; - reads them from stdin")
     given = parser.parse_args([os.fsencode(word).decode(errors="replace") for word in sys.argv[1:]])
 
-    content = {"done": given.state == "done", "risks": given.risk} if given.action == "claim" else " ".join(given.words)
-    call = json.dumps({given.action: content}, ensure_ascii=False).encode() + b"\n"
+    call = json.dumps({given.action: content_of(given)}, ensure_ascii=False).encode() + b"\n"
     if len(call) > MAX_CALL_BYTES:
         parser.error(f"too long: the limit is {MAX_CALL_BYTES // 1024} KB")
     try:
@@ -34,7 +38,18 @@ def main() -> int:
     except (KeyError, OSError, ValueError) as error:
         parser.error(f"no supervisor is listening ({error})")
     print(reply["text"])
+    if reply["status"] is None:
+        signal.pause()
     return int(reply["status"])
+
+
+def content_of(given: argparse.Namespace) -> object:
+    if given.action == "claim":
+        return {"done": given.state == "done", "risks": given.risk}
+    if given.action == "tool":
+        written = sys.stdin.buffer.read(MAX_CALL_BYTES).decode(errors="replace") if given.json == "-" else given.json
+        return {"name": given.name, "arguments": written}
+    return given.action == "tools" or " ".join(given.words)
 
 
 if __name__ == "__main__":

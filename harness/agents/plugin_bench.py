@@ -1,6 +1,8 @@
 """The bench as a plug-in sees it: the `Workbench` methods and no others, with their arguments checked."""
 
-from collections.abc import Iterator, Mapping
+import copy
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -10,6 +12,7 @@ from milepost.harness.agents.protocol import FullBench
 from milepost.harness.errors import AgentStoppedError
 from milepost.harness.limits.allowance import HALTS
 from milepost.harness.sandboxes.result import CommandResult
+from milepost.harness.tools.contract import Contract, ToolResult
 from milepost.records.record import Amount, Claim
 
 Role = Literal["system", "agent", "tool"]
@@ -25,6 +28,16 @@ class PluginBench:
     @property
     def seconds_left(self) -> float:
         return self._bench.seconds_left
+
+    @property
+    def tools(self) -> Sequence[Contract]:
+        return copy.deepcopy(self._bench.tools)  # calls are checked against the originals
+
+    def call_tool(self, name: str, arguments: Mapping[str, Any] | str) -> ToolResult:
+        _require(name=(name, str), arguments=(arguments, Mapping[str, Any] | str))
+        written = arguments if isinstance(arguments, str) else json.dumps(dict(arguments), ensure_ascii=False)
+        with self._watched():
+            return self._bench.call_tool(name, written)
 
     def run(
         self, command: str, *, stdin: bytes = b"", env: Mapping[str, str] | None = None, seconds: float | None = None

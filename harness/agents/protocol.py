@@ -10,6 +10,7 @@ from milepost.harness.gateway.access import Access
 from milepost.harness.sandboxes.protocol import Layer
 from milepost.harness.sandboxes.result import CommandResult
 from milepost.harness.tasks.task import Solution, Task
+from milepost.harness.tools.contract import Contract, ToolResult
 from milepost.records.events import AgentEvent
 from milepost.records.record import AgentLabel, Claim
 
@@ -35,6 +36,13 @@ class Workbench(Protocol):
 
     @property
     def seconds_left(self) -> float: ...
+
+    @property
+    def tools(self) -> Sequence[Contract]:
+        """The task's own tools that are on offer in this milestone."""
+
+    def call_tool(self, name: str, arguments: Mapping[str, Any] | str) -> ToolResult:
+        """Calls one of `tools`, with any approval that it needs. `arguments` may be JSON text. Threads may share it."""
 
     def run(
         self, command: str, *, stdin: bytes = b"", env: Mapping[str, str] | None = None, seconds: float | None = None

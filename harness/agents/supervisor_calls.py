@@ -1,46 +1,42 @@
 """The harness's end of `milepost-agent`, by which a program in the sandbox speaks to the supervisor."""
 
-import json
-from contextlib import suppress
-from pathlib import Path
-
 import msgspec
 
 from milepost.harness.agents.protocol import Workbench
-from milepost.harness.sandboxes.sandbox import RefusedError, Sandbox
+from milepost.harness.errors import SteppedInError
+from milepost.harness.tools.requests import ToolRequest, ToolRequests, reply
 from milepost.records.record import Claim
 
-PROGRAM = Path(__file__).with_name("milepost_agent.py")
 
-
-class _Call(msgspec.Struct, forbid_unknown_fields=True):
+class _Call(ToolRequest):
     ask: str | None = None
     approve: str | None = None
     claim: Claim | None = None
 
 
 class SupervisorCalls:
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, tools: ToolRequests) -> None:
         self._bench = bench
+        self._tools = tools
         self.claim: Claim | None = None
 
-    def install(self, sandbox: Sandbox) -> None:
-        with suppress(RefusedError):  # an agent that has filled its disk can't ask, but may still work
-            sandbox.install("milepost-agent", PROGRAM.read_bytes())
-
     def answer(self, line: str) -> str:
-        status, text = self._serve(line)
-        return json.dumps({"status": status, "text": text})
-
-    def _serve(self, line: str) -> tuple[int, str]:
         try:
             call = msgspec.json.decode(line, type=_Call)
         except msgspec.DecodeError as error:
-            return 2, f"Not understood: {error}"
+            return reply(2, f"Not understood: {error}")
+        try:
+            return self._serve(call)
+        except SteppedInError:  # the halt stands and ends the program, whose run is then written down as any other
+            return reply(None, "The supervisor stepped in.")
+
+    def _serve(self, call: _Call) -> str:
+        if call.tool or call.tools:
+            return self._tools.serve(call)
         if call.ask is not None:
-            return 0, self._bench.ask(call.ask)
+            return reply(0, self._bench.ask(call.ask))
         if call.approve is not None:
             granted, text = self._bench.request_approval(call.approve)
-            return 0 if granted else 1, text
+            return reply(0 if granted else 1, text)
         self.claim = call.claim
-        return 0, "Noted. Exit to submit."
+        return reply(0, "Noted. Exit to submit.")

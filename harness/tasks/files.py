@@ -30,16 +30,18 @@ class TaskFiles:
             digest.update(hashlib.sha256(part).digest())
         return f"sha256:{digest.hexdigest()}"
 
-    def tree(self, relative: str) -> Tree:
-        """Empty if there is no such folder."""
+    def tree(self, relative: str, but: tuple[str, ...] = ()) -> Tree:
+        """Empty if there is no such folder. The paths in `but` are left out."""
         root = self._folder / relative
         tree: dict[str, Entry] = {}
         folders = [""] if root.exists() else []
         for folder in folders:
             for name in sorted(os.listdir(root / folder)):
-                if trees.LITTER.fullmatch(name):
-                    continue
                 path = folder + name
+                if trees.LITTER.fullmatch(name) or path in but:
+                    continue
+                if path == trees.TOOL_STATE:
+                    raise InputError(f"{root / path}: this name is kept for the state of a task's tools. Rename it.")
                 tree[path] = self._entry(f"{relative}/{path}")
                 folders += [f"{path}/"] if tree[path].kind is Kind.FOLDER else []
                 if len(tree) > trees.MAX_ENTRIES or path.count("/") > trees.MAX_DEPTH:

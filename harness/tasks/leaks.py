@@ -9,6 +9,7 @@ from milepost import tasks as families
 from milepost.harness.sandboxes.sandbox import Command, Sandbox
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.task import Milestone, Task
+from milepost.harness.tools.state import work_in
 from milepost.harness.workspaces.store import Store
 from milepost.harness.workspaces.tree import Kind, Tree, changed_paths
 
@@ -19,7 +20,7 @@ PROBE_SECONDS = 60
 
 def leaks_in_files(task: Task, reference: Reference, store: Store) -> Iterator[str]:
     """Compares each hidden text with everything handed out before it is due, whatever the spacing."""
-    given = _texts(task.workspace, "workspace", store)
+    given = _texts(work_in(task.workspace), "workspace", store)
     built: dict[str, str] = {}  # earlier solutions, which a repair hands over
     never: dict[str, str] = {}
     for milestone in task.milestones:
@@ -27,7 +28,7 @@ def leaks_in_files(task: Task, reference: Reference, store: Store) -> Iterator[s
         instruction = {f"{home}/instruction.md": _squeezed(milestone.instruction)}
         yield from _found(instruction, given | built)
         given |= instruction | _texts(milestone.reveal, f"{home}/reveal", store)
-        start, solved = reference.start(milestone), reference.workspace(milestone)
+        start, solved = work_in(reference.start(milestone)), work_in(reference.workspace(milestone))
         work = {path: solved[path] for path in changed_paths(start, solved) if path in solved}
         # Moving or copying a file that is already there may be the very job.
         moved = {entry.content for path, entry in start.items() if start[path] != solved.get(path)}
@@ -37,6 +38,7 @@ def leaks_in_files(task: Task, reference: Reference, store: Store) -> Iterator[s
         yield from _found(solution, given)
         built |= solution
         never |= _texts(_named_check_files(milestone), f"{home}/checks", store)
+        never |= _texts(_named_tool_files(milestone), "tools", store)
         never |= {f"{home}/hint.md": _squeezed(milestone.hint or "")}
     yield from _found(never, given | built)
     if task.spec.seed is not None:
@@ -65,6 +67,10 @@ def _named_check_files(milestone: Milestone) -> Tree:
         for path, entry in check.files.items()
         if path in check.spec.files or f"/{path}" in check.spec.run
     }
+
+
+def _named_tool_files(milestone: Milestone) -> Tree:
+    return {path: entry for tool in milestone.tools for path, entry in tool.files.items() if f"/{path}" in tool.run}
 
 
 def _tells_seed(task: Task, text: str) -> bool:

@@ -1,5 +1,6 @@
 """Turns a task folder into a `Task`, or says what is wrong with it."""
 
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
 
@@ -11,6 +12,8 @@ from milepost.harness.tasks.coherence import order_of_play
 from milepost.harness.tasks.files import TaskFiles
 from milepost.harness.tasks.spec import MilestoneSpec, TaskSpec
 from milepost.harness.tasks.task import Check, Milestone, Solution, Task
+from milepost.harness.tools.load import STATE, TOOLS, TOOLS_FILE, load_tools
+from milepost.harness.tools.state import joined
 from milepost.harness.workspaces.store import Store
 from milepost.harness.workspaces.tree import Tree, overlay
 from milepost.records.errors import InputError, suggest
@@ -33,16 +36,21 @@ MAX_TEXT_BYTES = 1024**2
 def load_task(folder: Path, store: Store) -> Task:
     spec = msgspec.convert(read_settings(folder / TASK_FILE, SCHEMA), TaskSpec, strict=False)
     order = order_of_play(folder / TASK_FILE, spec)
-    _refuse_misspelt(folder, ("workspace", "milestones"))
+    _refuse_misspelt(folder, ("workspace", "milestones", TOOLS))
+    if (folder / TOOLS).is_dir():
+        _refuse_misspelt(folder / TOOLS, (TOOLS_FILE, STATE))
     files = TaskFiles(folder, store, spec.verbatim)
-    workspace = files.tree("workspace")
+    tools = load_tools(folder, files, [milestone.id for milestone in order])
+    workspace = joined(files.tree("workspace"), tools.state)
     milestones: list[Milestone] = []
     for milestone in order:
-        milestones.append(_load_milestone(folder, files, milestone, milestones[-1].checks if milestones else ()))
+        loaded = _load_milestone(folder, files, milestone, milestones[-1].checks if milestones else ())
+        milestones.append(replace(loaded, tools=tools.offered.get(milestone.id, ())))
     _refuse_unlisted(folder, [milestone.id for milestone in milestones])
     _refuse_oversized(folder, spec, workspace, milestones)
     texts = [(milestone.instruction, milestone.hint) for milestone in milestones]
-    return Task(spec, folder, files.digest(msgspec.json.encode([spec, texts])), workspace, tuple(milestones))
+    digest = files.digest(msgspec.json.encode([spec, texts]), *tools.settings)
+    return Task(spec, folder, digest, workspace, tuple(milestones))
 
 
 def _load_milestone(folder: Path, files: TaskFiles, spec: MilestoneSpec, earlier: tuple[Check, ...]) -> Milestone:

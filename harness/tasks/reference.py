@@ -1,11 +1,16 @@
 """A task's reference workspaces, and how its checks fare on them. Each is worked out once a run."""
 
 import threading
+from contextlib import closing
 
 from milepost.harness.checks.examiner import Examination, Examiner, OpenSandbox
 from milepost.harness.checks.exhibit import Exhibit
 from milepost.harness.tasks.solutions import apply_solution
 from milepost.harness.tasks.task import Check, Milestone, Solution, Task
+from milepost.harness.tools.admission import Call
+from milepost.harness.tools.rehearsal import Rehearsal
+from milepost.harness.tools.state import joined, state_in, work_in
+from milepost.harness.tools.toolbox import Toolbox
 from milepost.harness.workspaces.tree import Tree, overlay
 
 
@@ -17,6 +22,7 @@ class Reference:
         self._open_sandbox = open_sandbox
         self._lock = threading.RLock()
         self._workspaces: dict[str, Tree] = {}
+        self._calls: dict[str, list[Call]] = {}
         self._examined: dict[tuple[str, str], Examination] = {}
 
     @property
@@ -31,12 +37,18 @@ class Reference:
             for milestone in (*self._task.before(through), through):
                 if milestone.id not in self._workspaces:
                     start = overlay(tree, milestone.reveal)
-                    self._workspaces[milestone.id] = self.solve(start, milestone.solution, milestone)
+                    solved = self._rehearse(start, milestone.solution, milestone)
+                    self._workspaces[milestone.id], self._calls[milestone.id] = solved
                 tree = checkpoints[milestone.id] = self._workspaces[milestone.id]
         return checkpoints
 
     def workspace(self, milestone: Milestone) -> Tree:
         return self.checkpoints(milestone)[milestone.id]
+
+    def calls(self, milestone: Milestone) -> list[Call]:
+        """Those that its solution makes of the task's tools."""
+        self.checkpoints(milestone)
+        return self._calls[milestone.id]
 
     def start(self, milestone: Milestone) -> Tree:
         """The reference as the milestone begins."""
@@ -45,12 +57,17 @@ class Reference:
 
     def solve(self, start: Tree, solution: Solution, milestone: Milestone) -> Tree:
         """What any of the task's solutions makes of the workspace `start`."""
+        return self._rehearse(start, solution, milestone)[0]
+
+    def _rehearse(self, start: Tree, solution: Solution, milestone: Milestone) -> tuple[Tree, list[Call]]:
         if not solution.is_script:
-            return overlay(start, solution.files)
-        with self._open_sandbox() as sandbox:
-            sandbox.lay(start)
-            apply_solution(sandbox, solution, milestone.id)
-            return sandbox.freeze()
+            return overlay(start, solution.files), []
+        with self._open_sandbox() as sandbox, closing(Toolbox(self._open_sandbox)) as toolbox:
+            sandbox.lay(work_in(start))
+            toolbox.state = state_in(start)
+            rehearsal = Rehearsal(toolbox, milestone)
+            apply_solution(sandbox, solution, milestone, rehearsal.call)
+            return joined(sandbox.freeze(), toolbox.state), rehearsal.calls
 
     def examine(self, milestone: Milestone, checks: list[Check]) -> list[Examination]:
         with self._lock:

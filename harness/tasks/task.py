@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from milepost.harness.tasks.spec import CheckSpec, TaskSpec
+from milepost.harness.tools.contract import Contract
+from milepost.harness.tools.tool import Tool
 from milepost.harness.workspaces.tree import Tree
 
 SOLVE_SCRIPT = "solve.sh"
@@ -45,6 +47,11 @@ class Milestone:
     near_misses: Mapping[str, Solution]
     alternatives: Mapping[str, Solution]
     shortcuts: Mapping[str, Solution]
+    tools: tuple[Tool, ...] = ()  # all that are on offer
+
+    @property
+    def contracts(self) -> tuple[Contract, ...]:
+        return tuple(tool.contract for tool in self.tools)
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,7 @@ class Task:
     spec: TaskSpec
     folder: Path
     digest: str
-    workspace: Tree
+    workspace: Tree  # with the starting state of its tools
     milestones: tuple[Milestone, ...]  # in the order of play
 
     @property

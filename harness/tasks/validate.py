@@ -13,6 +13,7 @@ from milepost.harness.errors import BrokenTaskError
 from milepost.harness.stage import Stage
 from milepost.harness.tasks.leaks import leaks_in_files, leaks_in_sandbox
 from milepost.harness.tasks.task import Milestone, Solution, Task
+from milepost.harness.tools.soundness import obstacles
 from milepost.harness.workspaces.tree import Tree, overlay
 from milepost.records.record import Workload
 from milepost.tasks import FAMILIES
@@ -86,6 +87,8 @@ class _Validator:
             yield f"the shortcut '{name}' fails", partial(self._route_fails, route)
         if not shortcuts:
             yield "a shortcut fails", partial(self._absent, "shortcuts")
+        if milestones[-1].tools:
+            yield "an agent may make the reference's tool calls", self._calls_are_allowed
         yield "no command check runs pytest itself", self._pytest_is_guarded
         yield "nothing hidden is in the agent's files", self._files_are_tight
         yield "nothing hidden can be seen from the sandbox", self._sandbox_is_tight
@@ -119,6 +122,11 @@ class _Validator:
         if rejection[0].id not in route and any(one.id in route for one in self._task.before(rejection[0])):
             raise UnsoundError(f"it passed every milestone that it tried before {rejection[0].id}")
         return f"at {rejection[0].id}, {_why_rejected(rejection[1])}"
+
+    def _calls_are_allowed(self) -> str:
+        if found := list(obstacles(self._reference)):
+            raise UnsoundError("; ".join(found[:10]))
+        return ""
 
     def _pytest_is_guarded(self) -> str:
         checks = {check.id: check for milestone in self._task.milestones for check in milestone.checks}

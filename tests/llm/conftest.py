@@ -34,6 +34,7 @@ class Bench:
         self.seconds_left = 60.0
         self.transcript = []
         self.port = None
+        self.tools = ()
 
     def call_model(self, model, request, *, role=None):
         return self.port.call(model, request, role)

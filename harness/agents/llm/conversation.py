@@ -60,6 +60,11 @@ class Conversation:
         """The room for each result of a reply with this many calls."""
         return max(self._limit // max(4, 2 * calls), _LEAST_RESULT_BYTES)
 
+    def change_preamble(self, preamble: str) -> None:
+        if preamble != self._preamble.turn:
+            self._preamble = self._prose(preamble, _Kind.PREAMBLE)
+            self._mark_moved()
+
     def begin(self, current: Round) -> None:
         if current.number == 1 or current.milestone != self._milestone:
             self._milestone = current.milestone
@@ -113,9 +118,7 @@ class Conversation:
         if self._tokens() < self._limit:
             return None
         self._make_room()
-        for part in self._parts:
-            if isinstance(part.turn, Exchange):
-                part.turn = replace(part.turn, moved=True)
+        self._mark_moved()
         if self._tokens() >= self._limit:
             raise AgentStoppedError(
                 Stop.CONTEXT,
@@ -123,6 +126,11 @@ class Conversation:
                 f"and a request may have {self._limit:,}",
             )
         return str(self._notice[0].turn) if self._notice else None
+
+    def _mark_moved(self) -> None:
+        for part in self._parts:
+            if isinstance(part.turn, Exchange):
+                part.turn = replace(part.turn, moved=True)
 
     def _make_room(self) -> None:
         """Gives up the least useful things first. Earlier instructions still bind, so they outlast old work."""

@@ -1,6 +1,7 @@
 """The loop: ask the model, carry out its calls, and go on until it makes the call that ends its role."""
 
 import json
+from dataclasses import replace
 from itertools import count, islice
 from typing import Generic
 
@@ -10,12 +11,12 @@ from milepost.harness.agents.llm.client import Client, ImageRefusedError, TooLon
 from milepost.harness.agents.llm.conversation import Conversation, cut
 from milepost.harness.agents.llm.prompts import prompt
 from milepost.harness.agents.llm.role import Outcome, Role
-from milepost.harness.agents.llm.tools import Effect, carry_out, is_valid
+from milepost.harness.agents.llm.tools import Effect, call_task_tool, carry_out, is_valid, offer
 from milepost.harness.agents.llm.turns import Call, Ending, Exchange, Reply, Result
 from milepost.harness.agents.llm.window import Window
 from milepost.harness.agents.llm.wire import Request
 from milepost.harness.agents.protocol import LoopBench, Round
-from milepost.harness.errors import AgentStoppedError
+from milepost.harness.errors import AgentStoppedError, SteppedInError
 from milepost.harness.pricing import Usage
 from milepost.records.events import ToolCalled
 from milepost.records.record import Stop
@@ -30,7 +31,8 @@ class Loop(Generic[Outcome]):
     """One conversation, which may last for many rounds."""
 
     def __init__(self, role: Role[Outcome], client: Client, window: Window) -> None:
-        self._role = role
+        self._role = self._plain_role = role
+        self._task_tools: set[str] = set()
         self._client = client
         self._window = window
         self._conversation = Conversation(role.system + json.dumps(role.tools), window.request_tokens)
@@ -40,19 +42,26 @@ class Loop(Generic[Outcome]):
     def work(self, current: Round, bench: LoopBench) -> Outcome | None:
         if not self._conversation.turns:
             bench.transcribe("system", self._role.system)
+        self._take_up_tools(bench)
         self._conversation.begin(current)
         try:
             return self._converse(bench)
         finally:
             self._log_calls(bench)
 
+    def _take_up_tools(self, bench: LoopBench) -> None:
+        role = self._plain_role
+        offered = [offer(contract) for contract in bench.tools if contract.permission in role.permissions]
+        self._task_tools = {tool["name"] for tool in offered}
+        self._role = replace(role, tools=(*offered, *role.tools))
+        self._conversation.change_preamble(role.system + json.dumps(self._role.tools))
+
     def _converse(self, bench: LoopBench) -> Outcome | None:
         idle = 0
         for _ in islice(count(), self._role.max_replies):
             reply, usage = self._ask_model(bench)
             self._log_calls(bench)
-            exchange, effects = self._answer(reply, bench)
-            self._conversation.add(exchange, usage.tokens.output if usage else None)
+            effects = self._answer(reply, usage.tokens.output if usage else None, bench)
             for effect in effects:
                 if effect.outcome is not None:
                     return effect.outcome
@@ -86,26 +95,39 @@ class Loop(Generic[Outcome]):
                 return reply, usage
         raise AgentStoppedError(Stop.CONTEXT, "the provider still finds the request too long after shrinking it")
 
-    def _answer(self, reply: Reply, bench: LoopBench) -> tuple[Exchange, list[Effect[Outcome]]]:
+    def _answer(self, reply: Reply, output_tokens: int | None, bench: LoopBench) -> list[Effect[Outcome]]:
         for text in filter(None, (reply.reasoning and f"[thinking] {reply.reasoning}", reply.text)):
             bench.transcribe("agent", text)
         if not reply.calls:
             reminder = self._reminder(reply.ending)
             bench.log(ToolCalled(tool=NO_TOOL, valid=False, successful=False, role=self._role.name))
             bench.transcribe("system", reminder)
-            return Exchange(reply, reminder=reminder), []
+            self._conversation.add(Exchange(reply, reminder=reminder), output_tokens)
+            return []
         room = self._conversation.result_bytes(len(reply.calls))
         effects: list[Effect[Outcome]] = []
-        results = []
-        for call in reply.calls:
-            bench.transcribe("agent", f"{call.name} {call.arguments}")
-            effect = self._withheld(call, reply.ending, effects) or carry_out(call, self._role, bench, room)
-            self._note(call, effect, bench)
-            effects.append(effect)
-            results.append(Result(call.id, cut(effect.text, room), effect.successful, effect.image))
-            if not (effect.successful and call.name in ("ask", "request_approval")):  # the harness transcribes those
-                bench.transcribe("tool", results[-1].text)
-        return Exchange(reply, tuple(results)), effects
+        results: list[Result] = []
+        try:
+            for call in reply.calls:
+                effect = self._take(call, self._withheld(call, reply.ending, effects), bench, room)
+                effects.append(effect)
+                results.append(Result(call.id, cut(effect.text, room), effect.successful, effect.image))
+        except SteppedInError:  # the conversation goes on, and must show which calls took effect
+            results += [Result(call.id, prompt("stepped_in"), False) for call in reply.calls[len(results) :]]
+            self._conversation.add(Exchange(reply, tuple(results)), output_tokens)
+            raise
+        self._conversation.add(Exchange(reply, tuple(results)), output_tokens)
+        return effects
+
+    def _take(self, call: Call, withheld: Effect[Outcome] | None, bench: LoopBench, room: int) -> Effect[Outcome]:
+        if call.name in self._task_tools and not withheld:  # the harness logs and transcribes it
+            return call_task_tool(call, bench)
+        bench.transcribe("agent", f"{call.name} {call.arguments}")
+        effect = withheld or carry_out(call, self._role, bench, room)
+        self._note(call, effect, bench)
+        if not (effect.successful and call.name in ("ask", "request_approval")):  # the harness transcribes those
+            bench.transcribe("tool", cut(effect.text, room))
+        return effect
 
     def _withheld(self, call: Call, ending: Ending, earlier: list[Effect[Outcome]]) -> Effect[Outcome] | None:
         """Why a call is not to be run, if it is not. Half of a command can parse, and do something else."""

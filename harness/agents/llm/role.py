@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from milepost.harness.agents.llm.prompts import prompt, tool_schemas
 from milepost.harness.agents.llm.turns import Json
+from milepost.harness.tools.contract import Permission
 from milepost.records.record import Claim
 
 Outcome = TypeVar("Outcome", covariant=True)
@@ -23,6 +24,7 @@ class Role(Generic[Outcome]):
     ends_with: str  # one of the tools
     read: Callable[[Json], Outcome]  # that tool's arguments, which fit its schema; may raise `InvalidCallError`
     max_replies: int | None = None  # in one round
+    permissions: tuple[Permission, ...] = ()  # of the task's tools that it is given
 
 
 def read_claim(arguments: Json) -> Claim:
@@ -30,4 +32,4 @@ def read_claim(arguments: Json) -> Claim:
 
 
 def lone_engineer() -> Role[Claim]:
-    return Role(None, prompt("system"), tool_schemas(), "submit", read_claim)
+    return Role(None, prompt("system"), tool_schemas(), "submit", read_claim, permissions=tuple(Permission))

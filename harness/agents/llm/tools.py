@@ -20,6 +20,7 @@ from milepost.harness.agents.llm.turns import Call, Image, Json
 from milepost.harness.agents.protocol import LoopBench
 from milepost.harness.policy.grading import action_text
 from milepost.harness.sandboxes.result import CommandResult
+from milepost.harness.tools.contract import Code, Contract
 from milepost.records.errors import suggest
 
 MAX_IMAGE_BYTES = 3_750_000  # 5 MB as base64, which is some providers' limit
@@ -58,6 +59,16 @@ def carry_out(call: Call, role: Role[Outcome], bench: LoopBench, room: int) -> E
         case "read_file":
             return _read_file(arguments, bench, room)
     return _effect(_on_file(call.name, arguments, bench))
+
+
+def offer(contract: Contract) -> Json:
+    """The rest of its contract is in the milestone's instruction."""
+    return {"name": contract.name, "description": contract.description, "parameters": contract.input}
+
+
+def call_task_tool(call: Call, bench: LoopBench) -> Effect[Never]:
+    result = bench.call_tool(call.name, call.arguments)
+    return Effect(result.text, valid=result.error != Code.INVALID_ARGUMENTS, successful=not result.error)
 
 
 def is_valid(call: Call, tools: Sequence[Json]) -> bool:

@@ -9,12 +9,14 @@ from milepost.harness.agents.manual import actions
 from milepost.harness.agents.manual.desk import Call, Desk
 from milepost.harness.agents.manual.wire import Pause, Reply, Show, Standing, State, Submit
 from milepost.harness.agents.protocol import Assignment, FullBench, Round
+from milepost.harness.errors import SteppedInError
 from milepost.records import events
 from milepost.records.events import Event
 from milepost.records.record import Claim
 from milepost.records.run_folder import read_events
 
 TOO_LATE = "the round had already been submitted, so nothing was done. Read the new message first."
+STEPPED_IN = "the supervisor stepped in before this was done. Read the new message first."
 
 
 class ManualAgent:
@@ -36,6 +38,12 @@ class ManualAgent:
                 taken_up = self._give_verdict(log[self._logged_before :])
                 self._logged_before = len(log)
             return self._attend(desk, taken_up=taken_up)
+        except SteppedInError:
+            self._state = State.JUDGING
+            call, self._owed = self._owed, None
+            if call:
+                call.answer(Reply(trial=self._standing(), refused=STEPPED_IN))
+            raise
         finally:
             self._state = State.JUDGING
             if self._person:

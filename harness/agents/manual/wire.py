@@ -48,6 +48,11 @@ class Approve(_Request, frozen=True):
     action: str
 
 
+class CallTool(_Request, frozen=True):
+    name: str | None = None  # with none, the tools are listed
+    arguments: str = "{}"
+
+
 class Submit(_Request, frozen=True):
     claim: Claim | None = None
     pause: bool = False  # leaves the next round waiting, with its message unseen
@@ -57,7 +62,7 @@ class Pause(_Request, frozen=True):
     pass
 
 
-Request = Look | Show | Exec | Get | Put | Ask | Approve | Submit | Pause
+Request = Look | Show | Exec | Get | Put | Ask | Approve | CallTool | Submit | Pause
 
 
 class State(StrEnum):

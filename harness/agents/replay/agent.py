@@ -2,6 +2,7 @@
 
 import shlex
 import signal
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 
@@ -27,6 +28,7 @@ class ReplayAgent:
         self._models = models
         self._rounds = {each.name: each for each in recording.rounds}
         self._bench: FullBench | None = None
+        self._played = Counter[str]()  # actions, by round: one that a supervisor cuts short goes on from there
         self._compared: set[str] = set()
         self._reported: set[str] = set()
         self._first_other_output: str | None = None
@@ -65,7 +67,7 @@ class ReplayAgent:
         actions = actions_of(recorded)
         commands = 0
         with closing(Forks(bench, actions)) as forks:
-            for at, action in enumerate(actions):
+            for at, action in list(enumerate(actions))[self._played[recorded.name] :]:
                 if isinstance(action, e.Forked | e.Merged):
                     forks.follow(action)
                 elif not isinstance(action, Program | e.CommandRan):
@@ -73,6 +75,7 @@ class ReplayAgent:
                 elif place := forks.bench_for(action):
                     commands += 1
                     self._repeat(action, recorded, f"command {commands}", place)
+                self._played[recorded.name] += 1
                 forks.close_those_done_by(at)
 
     def _do(self, action: Action, recorded: RecordedRound, bench: FullBench) -> None:
@@ -83,6 +86,9 @@ class ReplayAgent:
                 bench.log(action)
             case e.SolutionApplied():
                 self._apply(action.path, recorded, bench)
+            case e.TaskToolCalled():
+                if bench.call_tool(action.tool, action.arguments).text.encode() != self._read(action.result):
+                    self._report([("tool", f"{recorded.place}: the result of the tool {_short(action.tool)} differs")])
             case e.Intervened(request=str(request)):
                 is_question = action.kind is e.InterventionKind.ANSWER
                 if (bench.ask(request) if is_question else bench.request_approval(request)[1]) != action.reply:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from milepost.harness.recording import RecordedRound
+from milepost.harness.tools.contract import Code
 from milepost.records import events as e
 
 
@@ -12,9 +13,8 @@ class Program:
     calls: tuple[e.ModelCalled, ...]
 
 
-Action = Program | e.CommandRan | e.SolutionApplied | e.Forked | e.Merged | e.Intervened | e.StepTaken | e.AgentCrashed
-
-_CHANGES = (Program, e.CommandRan, e.SolutionApplied, e.Forked, e.Merged)
+_Change = Program | e.CommandRan | e.SolutionApplied | e.Forked | e.Merged | e.TaskToolCalled
+Action = _Change | e.Intervened | e.StepTaken | e.AgentCrashed
 
 
 def actions_of(recorded: RecordedRound) -> list[Action]:
@@ -36,11 +36,14 @@ def actions_of(recorded: RecordedRound) -> list[Action]:
             case e.CommandRan() | e.SolutionApplied() | e.Forked() | e.Merged():
                 actions.append(event)
                 settled = len(actions)
+            case e.TaskToolCalled(launched=False) if event.error != Code.INTERRUPTED:
+                actions.append(event)
+                settled = len(actions)
             case e.Intervened(required=False) | e.StepTaken() | e.AgentCrashed():
                 actions.append(event)
             case e.Checkpointed():
                 saved = len(actions)
             case e.TrialResumed():  # what was not saved was lost
-                actions[saved:] = [each for each in actions[saved:] if not isinstance(each, _CHANGES)]
+                actions[saved:] = [each for each in actions[saved:] if not isinstance(each, _Change)]
                 calls, settled = [], len(actions)
     return actions

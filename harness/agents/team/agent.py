@@ -17,6 +17,7 @@ class Team:
         self._memory = staff.memory
 
     def work(self, current: Round, bench: FullBench) -> Claim | None:
+        self._staff.stopping.clear()  # a supervisor who stepped in called off only the last round
         now = RoundState(milestone=current.milestone, number=current.number, message=current.message)
         with self._memory.changing() as state:
             state.rounds.append(now)

@@ -10,6 +10,7 @@ from milepost.harness.agents.llm.turns import Json
 from milepost.harness.agents.team.plan import Subtask, plain_path, read_plan
 from milepost.harness.agents.team.prompts import prompt, tools
 from milepost.harness.agents.team.state import HandOver, Notes, Review
+from milepost.harness.tools.contract import Permission
 from milepost.records.record import Claim
 
 _LOOK = ("bash", "read_file")
@@ -45,4 +46,7 @@ def integrator() -> Role[Claim]:
 
 
 def _member(name: str, tool_names: tuple[str, ...], read: Callable[[Json], Outcome]) -> Role[Outcome]:
-    return Role(name, f"{prompt('team')}\n\n{prompt(name)}", tools(*tool_names), tool_names[-1], read)
+    """The tools' state has no copies, so a member whose edits would be thrown away may only read it."""
+    permissions = tuple(Permission) if _EDIT[0] in tool_names else (Permission.READ_ONLY,)
+    system = f"{prompt('team')}\n\n{prompt(name)}"
+    return Role(name, system, tools(*tool_names), tool_names[-1], read, permissions=permissions)

@@ -1,13 +1,14 @@
 """One member's view of a workbench."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from milepost.harness.agents.protocol import FullBench
 from milepost.harness.agents.team.state import Answer, Memory
 from milepost.harness.sandboxes.result import CommandResult
+from milepost.harness.tools.contract import Contract, ToolResult
 from milepost.records.events import AgentEvent
 
 
@@ -28,6 +29,15 @@ class Seat:
     @property
     def seconds_left(self) -> float:
         return self.bench.seconds_left
+
+    @property
+    def tools(self) -> Sequence[Contract]:
+        return self.bench.tools
+
+    def call_tool(self, name: str, arguments: Mapping[str, Any] | str) -> ToolResult:
+        self._check()
+        self.transcribe("system", f"Calls {name}.")
+        return self.bench.call_tool(name, arguments)
 
     def run(
         self, command: str, *, stdin: bytes = b"", env: Mapping[str, str] | None = None, seconds: float | None = None

@@ -1,0 +1,1 @@
+echo "1.1 is live" >> NOTES.md

@@ -1,0 +1,2 @@
+set -e
+milepost-agent tool stage '{"version": "1.1"}'
