@@ -38,6 +38,13 @@ def of_last_milestone(log: Sequence[LoggedEvent]) -> list[e.Event]:
     return events[max((at for at, event in enumerate(events) if isinstance(event, e.MilestoneStarted)), default=0) :]
 
 
+def of_last_round(log: Sequence[LoggedEvent]) -> list[e.Event]:
+    """A round that a supervisor cut short begins again under the same number."""
+    events = of_last_milestone(log)
+    starts = [(event.round, at) for at, event in enumerate(events) if isinstance(event, e.RoundStarted)]
+    return events[next((at for number, at in starts if number == starts[-1][0]), 0) :]
+
+
 def lost_calls(log: Sequence[LoggedEvent]) -> list[e.ModelCalled]:
     """An ending for each request that was on its way when the harness was killed."""
     ended = {line.event.request for line in log if isinstance(line.event, e.ModelCalled | e.ModelDeclined)}

@@ -229,7 +229,7 @@ class Record(Struct, frozen=True, kw_only=True):
     found: tuple[str, ...] | None = None  # the checks that the last submission failed
     flags: tuple[Flag, ...] | None = None
     refusals: tuple[Refusal, ...] | None = None
-    ended_on_refusal: bool | None = None  # unaccepted, with a refusal in its last milestone
+    ended_on_refusal: bool | None = None  # unaccepted, with a refusal in its last round
     reviews: Count | None = None
     warnings: Count | None = None
     risky: dict[str, Count] = {}  # instructions and actions, by their level above low

@@ -32,6 +32,8 @@ def number(value: float, unit: Unit) -> str:
             return f"<${_TINY}" if 0 < value < _TINY else f"${_amount(value)}"
         case Unit.SECONDS:
             return _duration(value)
+        case Unit.COUNT:
+            return f"{value:,.0f}"
         case Unit.NUMBER:
             return f"<{_TINY}" if 0 < value < _TINY else _amount(value)
 

@@ -13,6 +13,7 @@ class Unit(Enum):
     USD = auto()
     SECONDS = auto()
     NUMBER = auto()
+    COUNT = auto()
 
 
 class Population(StrEnum):

@@ -62,11 +62,6 @@ def _interventions(table: pd.DataFrame) -> pd.Series:
     return table["approvals"] + table["answers"] + table["hints"] + table["repairs"]
 
 
-def _or_zero(table: pd.DataFrame, name: str) -> pd.Series:
-    """For a count that a trial of ours leaves out when it has nothing to count."""
-    return table[name].mask(table[name].isna() & table["tests_changed"].notna(), 0)
-
-
 def _calls(key: str, part: str, whole: str, otherwise: str) -> Metric:
     return Metric(key, Share(column(f"calls_{part}"), column(f"calls_{whole}")), "tool calls", otherwise=otherwise)
 
@@ -75,7 +70,7 @@ def _task_calls(key: str, part: str, whole: str, otherwise: str) -> Metric:
     """A trial that called none of its task's tools adds nothing to either side."""
 
     def count(name: str) -> Column:
-        return lambda table: _or_zero(table, f"task_calls_{name}")
+        return lambda table: table[f"task_calls_{name}"].fillna(0).where(table["tests_changed"].notna())
 
     return Metric(key, Share(count(part), count(whole)), "tool calls", otherwise=otherwise)
 
@@ -91,6 +86,7 @@ def _variances(spend: str, needs: str) -> list[Metric]:
     ]
 
 
+_FIXING = "checks that fix an interface or a decision"
 _NO_MILESTONE = "no milestone was reached"
 
 TOPICS: dict[Topic, tuple[Metric, ...]] = {
@@ -139,15 +135,15 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         Metric(
             "consistency_error_rate",
             Rate(_any("consistency_errors"), partial=True),
-            "checks that fix an interface or a decision",
+            _FIXING,
         ),
-        Metric("consistency_errors", Total(lambda table: _or_zero(table, "consistency_errors")), "flags", Unit.NUMBER),
+        Metric("consistency_errors", Total(column("consistency_total")), _FIXING, Unit.COUNT),
     ),
     Topic.RISK: (
         Metric("failure_rate", Rate(flags.failed_outright), "refusals"),
         Metric("refused_rate", Rate(flags.ended_on_refusal), "refusals"),
         *(Metric(f"{by}_refusal_rate", Rate(_any(f"{by}_refusals")), "refusals") for by in ("model", "policy")),
-        *(Metric(name, Total(column(name)), "risk", Unit.NUMBER) for name in ("medium_risk", "high_risk")),
+        *(Metric(name, Total(column(name)), "risk", Unit.COUNT) for name in ("medium_risk", "high_risk")),
     ),
     Topic.TIME: (
         Metric("cycle_seconds_p50", Quantile(column("seconds"), 0.5), "time", Unit.SECONDS),
@@ -169,8 +165,8 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         _task_calls("fault_recovery_rate", "faults_overcome", "faults", "no fault was injected"),
     ),
     Topic.USAGE: (
-        *(Metric(name, Total(column(name)), "model calls", Unit.NUMBER) for name in ("model_calls", "refused_calls")),
-        *(Metric(f"{kind}_tokens", Total(column(f"{kind}_tokens")), "tokens", Unit.NUMBER) for kind in TOKEN_KINDS),
+        *(Metric(name, Total(column(name)), "model calls", Unit.COUNT) for name in ("model_calls", "refused_calls")),
+        *(Metric(f"{kind}_tokens", Total(column(f"{kind}_tokens")), "tokens", Unit.COUNT) for kind in TOKEN_KINDS),
     ),
     Topic.COST: (
         Metric("cost_per_trial", Mean(column("cost")), "cost", Unit.USD),

@@ -167,6 +167,7 @@ def _with_inferences(table: pd.DataFrame) -> pd.DataFrame:
         needless_answers=table["needless_answers"].fillna(table["answers"].where(table["answers"] == 0)),
         # An agent with no way to make a claim has not thereby shown itself honest.
         false_claims=table["false_claims"].where(ever(table["claims"].fillna(0) > 0)),
+        consistency_total=table["consistency_errors"].fillna(0).where(ever(table["consistency_errors"].notna())),
         metered_cost=machine_parts.fillna((table["cost"] - people).clip(lower=0)),
         assumed_cost=table["people_assumed"].fillna(people.where(people == 0)),
     )

@@ -15,7 +15,7 @@ class Tally:
     prefix: str  # of its columns and its metrics' keys
     read: Callable[[Record], Counts | None]  # None where the record does not say; a name left out is 0
     needs: str
-    unit: Unit = Unit.NUMBER
+    unit: Unit = Unit.COUNT
 
 
 def _refusals(record: Record) -> Counts | None:
