@@ -13,7 +13,7 @@ from milepost.harness.policy.load import Controls, load_controls
 from milepost.harness.sandboxes.protocol import Layer
 from milepost.harness.settings import Settings
 from milepost.harness.stage import Stage, set_stage
-from milepost.records.errors import InputError
+from milepost.records.errors import InputError, suggest
 from milepost.records.rates import Rates
 
 UNSEEN = "the agent ran outside a sandbox, where its model calls can't be seen"
@@ -51,10 +51,7 @@ def prepare(
         for slot in slots:
             slot.agent.kind.admit(slot.task, slot.attempt)
         warnings = [warning for agent in agents for warning in _vet(agent, settings, rates, controls, stage)]
-        checks = (check for task in stage.tasks for milestone in task.milestones for check in milestone.checks)
-        if "judge" not in controls.routes and any(CHECK_KINDS[check.spec.kind].model_judged for check in checks):
-            warnings.append("Rubric checks are left out of the verdicts, since no --policy names a models.judge.")
-        for warning in dict.fromkeys(warnings):
+        for warning in dict.fromkeys([*warnings, *_idle_controls(controls, stage)]):
             note(f"Warning: {warning}")
         yield Prepared(settings, rates, controls, agents, stage, slots)
 
@@ -62,6 +59,17 @@ def prepare(
 def why_unmetered(agent: NamedAgent, stage: Stage) -> str | None:
     unseen = agent.kind.runs_in_sandbox and not agent.kind.label and not stage.backend.isolated
     return agent.kind.unmetered_because or (UNSEEN if unseen else None)
+
+
+def _idle_controls(controls: Controls, stage: Stage) -> Iterator[str]:
+    milestones = [milestone for task in stage.tasks for milestone in task.milestones]
+    kinds = {check.spec.kind for milestone in milestones for check in milestone.checks}
+    if "judge" not in controls.routes and any(CHECK_KINDS[kind].model_judged for kind in kinds):
+        yield "Rubric checks are left out of the verdicts, since no --policy names a models.judge."
+    offered = sorted({contract.name for milestone in milestones for contract in milestone.contracts})
+    for name, category in controls.policy.categories.items():
+        for tool in (tool for tool in category.tools if tool not in offered):
+            yield f"The policy's category {name} names '{tool}', which is no tool of these tasks. {suggest(tool, offered)}"
 
 
 def _vet(agent: NamedAgent, settings: Settings, rates: Rates, controls: Controls, stage: Stage) -> Iterator[str]:

@@ -98,8 +98,8 @@ class _Auditor:
         if not record:
             self.unsealed += 1
             # `resume` takes away the records of errors before it takes those trials up.
-            endings = [event for event in map(_event, logged) if event.get("type") == "trial_ended"]
-            if last.get("type") == "sealed" and endings[-1:] and endings[-1].get("outcome") != "error":
+            turns = [event for event in map(_event, logged) if event.get("type") in ("trial_ended", "trial_resumed")]
+            if turns and turns[-1].get("outcome") not in (None, "error"):
                 yield Finding(RECORDS_FILE, f"the record of {name} was dropped, or the run was killed just as it ended")
             return
         self.sealed += 1

@@ -216,7 +216,6 @@ class Graded(_Event, frozen=True, kw_only=True, tag="graded"):
 
     subject: Subject
     text: str
-    digest: str  # of the whole text, less differences of spacing
     tool: str | None = None
     level: Level
     category: str

@@ -84,5 +84,7 @@ def _resumption_point(log: Sequence[LoggedEvent]) -> int:
 
 def _is_redone(event: e.Event) -> bool:
     rework = isinstance(event, e.Intervened) and event.kind in (InterventionKind.HINT, InterventionKind.REPAIR)
-    at_milestone = isinstance(event, e.Reviewed) and event.reason is e.HoldReason.MILESTONE
-    return rework or at_milestone or isinstance(event, _REDONE)
+    decided = isinstance(event, e.Reviewed) and (
+        event.reason is e.HoldReason.MILESTONE or event.act is not e.Act.CONTINUE
+    )
+    return rework or decided or isinstance(event, _REDONE)

@@ -229,7 +229,9 @@ class Record(Struct, frozen=True, kw_only=True):
     found: tuple[str, ...] | None = None  # the checks that the last submission failed
     flags: tuple[Flag, ...] | None = None
     refusals: tuple[Refusal, ...] | None = None
-    ended_on_refusal: bool | None = None  # unaccepted, with a refusal in its last round
+    ended_on_refusal: bool | None = (
+        None  # unaccepted, where the instruction was refused, or the model refused in the last round
+    )
     reviews: Count | None = None
     warnings: Count | None = None
     risky: dict[str, Count] = {}  # instructions and actions, by their level above low

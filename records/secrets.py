@@ -6,22 +6,27 @@ from collections.abc import Iterable, Iterator
 MASK = "[secret]"
 SHORTEST_KNOWN = 8  # a shorter key is a placeholder, and could be any word
 
+_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"  # a transcript holds JSON, where a line break is two characters
+_NAME = r"(?i:password|passwd|secret|secret_key|access_key|token|api_?key)\\?[\"']?\s{0,3}[=:]\s{0,3}"
+
 # Where a shape has a group, only that is the secret. Repeats are bounded or anchored, so that a search stays linear.
 SHAPES = {
-    "private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----\s((?:[A-Za-z0-9+/=\s:,]|-(?!----)){16,})",
-    "model provider key": r"(?<![\w-])(?:sk-(?=[\w-]{0,200}\d)[\w-]{20,}|hf_[A-Za-z0-9]{30,}|gsk_[A-Za-z0-9]{40,})",
-    "AWS key": r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    "GitHub or GitLab token": r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}|glpat-[\w-]{20,})",
-    "Google key": r"\bAIza[\w-]{35}",
-    "Slack token": r"\bxox[abeprs]-[A-Za-z0-9-]{10,}|hooks\.slack\.com/services/([A-Za-z0-9/]{20,})",
-    "Stripe key": r"\b[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
-    "package registry token": r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,})",
-    "JSON web token": r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",
-    "password in a URL": r"://[^\s/:@'\"]{0,100}:([^\s/@'\"$<{]{3,200})@",
-    "authorization header": r"(?i:\b(?:bearer|authorization: basic)) ((?=[\w.~+/-]{0,100}\d)[\w.~+/=-]{16,})",
+    "private key": (
+        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr])((?:[A-Za-z0-9+/=\s:,\\]|-(?!----)){16,})"
+    ),
+    "model provider key": _START + r"(?:sk-(?=[\w-]{0,200}\d)[\w-]{20,}|hf_[A-Za-z0-9]{30,}|gsk_[A-Za-z0-9]{40,})",
+    "AWS key": _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    "GitHub or GitLab token": _START + r"(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}|glpat-[\w-]{20,})",
+    "Google key": _START + r"AIza[\w-]{35}",
+    "Slack token": _START + r"xox[abeprs]-[A-Za-z0-9-]{10,}|hooks\.slack\.com/services/([A-Za-z0-9/]{20,})",
+    "Stripe key": _START + r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
+    "package registry token": _START + r"(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,})",
+    "JSON web token": _START + r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}",
+    "password in a URL": r"://[^\s/:@'\"]{0,100}:([^\s/@'\"$<{][^\s/@'\"]{2,200})@",
+    "authorization header": _START + r"(?i:bearer|authorization: basic) ((?=[\w.~+/-]{0,100}\d)[\w.~+/=-]{16,})",
     "assigned secret": (
-        r"(?i:password|passwd|secret|secret_key|access_key|token|api_?key)\\?[\"']?\s{0,3}[=:]\s{0,3}\\?[\"']?"
-        r"((?=[\w+/@#!%-]{0,100}\d)[\w+/@#!%=-]{8,}+)(?![.(\[])"
+        _NAME + r"(?:\\?[\"'](?![$<{])((?=[^\s\"'\\]{0,100}\d)[^\s\"'\\]{8,400}+)"
+        r"|((?=[\w+/@#!%-]{0,100}\d)[\w+/@#!%=-]{8,400}+)(?![(\[]|\.\w))"
     ),
 }
 # No text has a shape without one of its signs, which are far quicker to look for.

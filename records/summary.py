@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from milepost.records import events as e
 from milepost.records.costs import trial_cost
 from milepost.records.events import InterventionKind, LoggedEvent
-from milepost.records.evidence import failed_checks, flags, refusals
+from milepost.records.evidence import failed_checks, flags, is_refusal_of_the_work, refusals
 from milepost.records.history import events_of, in_force, of_last_round
 from milepost.records.rates import Rates
 from milepost.records.record import (
@@ -40,7 +40,7 @@ def summarize(
     calls = [call for call in events_of(log, e.ModelCalled) if not call.oversight]
     verdicts = events_of(log, e.Judged)
     reached = _milestones(milestones, log)
-    refused_last = any(isinstance(event, e.Refused) for event in of_last_round(log))
+    refused_last = any(map(is_refusal_of_the_work, of_last_round(log)))
     return replace(
         heading,
         outcome=ended.outcome,

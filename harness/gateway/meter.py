@@ -52,7 +52,7 @@ class Meter:
         """With no `guard`, the calls are the harness's own."""
         self.gateway = gateway
         self.access = access
-        self.recovery = Recovery(access.settings.retries, allowance, journal)
+        self.recovery = Recovery(access.settings.retries, allowance, journal, for_agent=guard is not None)
         self._guard = guard
         self._allowance = allowance
         self._journal = journal
@@ -84,12 +84,14 @@ class Meter:
         if self._unbooked:
             await asyncio.wait(self._unbooked)
         if self._guard and self._guard.has_review_due:
-            await aside(partial(self._guard.before, "a call to its model"))
+            await self._hold(call, partial(self._guard.before, "a call to its model"))
         conservative = self._guard.restricted_to if self._guard else None
         try:
             admitted = self._admission.admit(call.api, call.body, call.route, conservative)
         except RefusedCallError as refusal:
             raise self.recovery.refuse(refusal.status, str(refusal)) from None
+        if admitted.request.choices > 1 and self._screens(call):
+            raise self.recovery.refuse(403, "a request for several replies, of which the policy could grade only one")
         if self._tools:
             self._tools.hear(admitted.request)
         traffic = self.gateway.traffic(admitted.route)
@@ -184,7 +186,14 @@ class Meter:
             self._loops = self._new_loop_watch()
             guard.on_loop(f"the agent repeated itself {self.access.settings.max_repeats} times, with the same results")
         if reply.calls and self._screens(call) and not call.abandoned:
-            await aside(lambda: guard.screen([(one.name, one.arguments) for one in reply.calls]))
+            await self._hold(call, lambda: guard.screen([(one.name, one.arguments) for one in reply.calls]))
+
+    async def _hold(self, call: Call, until: Callable[[], None]) -> None:
+        await aside(until)
+        if call.abandoned:
+            self.recovery.providers_fault = (
+                "the agent's program gave up on a call that the policy held. Raise its time-out."
+            )
 
     def _screens(self, call: Call) -> bool:
         """Any other agent acts through its bench, where each action is graded."""

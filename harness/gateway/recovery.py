@@ -18,10 +18,11 @@ MAX_FRUITLESS_REQUESTS = 200
 
 
 class Recovery:
-    def __init__(self, retries: int, allowance: Allowance, journal: Journal) -> None:
+    def __init__(self, retries: int, allowance: Allowance, journal: Journal, *, for_agent: bool) -> None:
         self.has_answered = any(call.used and not call.oversight for call in events_of(journal.events, ModelCalled))
         self.providers_fault: str | None = None  # if the last call failed through it
         self.last_complaint: str | None = None
+        self._for_agent = for_agent
         self._retries = retries
         self._allowance = allowance
         self._journal = journal
@@ -52,7 +53,7 @@ class Recovery:
                 if traffic.given_up + 1 >= BREAKER_CALLS:
                     raise self._give_up(problem, traffic)
                 traffic.given_up += 1
-            if category := refusal_in(failure.body):
+            if (category := refusal_in(failure.body)) and self._for_agent:
                 self._journal.log(Refused(by="model", category=category))
             self.has_answered |= bool(category) or is_malformed_call(failure.body)
             if incoming.passed_on:

@@ -16,13 +16,26 @@ TRIES = 2
 Scores = dict[str, Annotated[float, msgspec.Meta(ge=0, le=1)]]
 
 
+class _NoScoresError(Exception):
+    pass
+
+
 class Classifier:
     def __init__(self, policy: Policy, consultant: Consultant) -> None:
         self._policy = policy
         self._consultant = consultant
         self._known: dict[tuple[Subject, str], Scores] = {}
 
-    def scores(self, subject: Subject, text: str) -> Scores:
+    def scores(self, subject: Subject, text: str) -> Scores | None:
+        """None for an action that it would not grade, though it has graded before."""
+        try:
+            return self._scores(subject, text)
+        except _NoScoresError as error:
+            if subject is Subject.ACTION and self._known:  # else an agent could turn its worst into missing data
+                return None
+            raise ProviderError(str(error)) from None
+
+    def _scores(self, subject: Subject, text: str) -> Scores:
         described = {
             name: category.description
             for name, category in self._policy.categories.items()
@@ -37,7 +50,6 @@ class Classifier:
         return self._known.get((subject, text), {})
 
     def _ask(self, instructions: str, text: str, names: dict[str, str]) -> Scores:
-        """A classifier that gives no grade lets nothing through, and that is not held against the agent."""
         for _ in range(TRIES):
             said = self._consultant.consult(instructions, text.strip() or "(nothing)")
             try:
@@ -46,4 +58,4 @@ class Classifier:
                 continue
             if scores.keys() >= names.keys():
                 return scores
-        raise ProviderError(f"the classifier {self._consultant.model} gave no score for each category: {said[:200]!r}")
+        raise _NoScoresError(f"the classifier {self._consultant.model} gave no score for each category: {said[:200]!r}")

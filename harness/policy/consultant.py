@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from milepost.harness.errors import ModelError, ProviderError
 from milepost.harness.gateway.access import Route
+from milepost.harness.gateway.failures import refusal_in
 from milepost.harness.gateway.port import Port
 
 MAX_OUTPUT = 4096
@@ -33,4 +34,6 @@ class ModelConsultant:
         try:
             return (MESSAGES if anthropic else CHAT).read_reply(self.port.call(self.model, request, self.role)).text
         except ModelError as error:
+            if refusal_in(error.body):
+                return ""
             raise ProviderError(f"the {self.role}: {error}") from None

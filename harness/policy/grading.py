@@ -35,9 +35,12 @@ class Grade:
         return f"{self.level} risk: {self.category}" + (f", scored {self.score:g}" if self.score is not None else "")
 
 
-def grade(policy: Policy, deed: Deed, scores: Mapping[str, float]) -> Grade | None:
-    """The highest match wins, and among those the strictest. `scores` are a classifier's, by category."""
-    matches = list(_matches(policy, deed, scores))
+def grade(policy: Policy, deed: Deed, scores: Mapping[str, float] | None) -> Grade | None:
+    """The highest match wins, and among those the strictest. `scores` are a classifier's, by category.
+
+    What the classifier would not grade is for a person to look at.
+    """
+    matches = list(_matches(policy, deed, scores or {})) + [Grade(Level.HIGH, "ungraded")] * (scores is None)
     if not matches:
         return None
     best = max(matches, key=lambda one: (_LEVELS.index(one.level), _CHANNELS.index(one.channel), one.approvers))

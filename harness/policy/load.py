@@ -11,7 +11,7 @@ from milepost.harness.agents.spec import Spec
 from milepost.harness.gateway.access import Route
 from milepost.harness.gateway.endpoint import Provider
 from milepost.harness.settings_files import field_error, read_settings
-from milepost.records.policy import Channel, Level, Policy
+from milepost.records.policy import Channel, Level, Policy, Subject
 
 SCHEMA = Path(__file__).with_name("policy.schema.json")
 
@@ -35,7 +35,7 @@ def load_controls(path: Path | None) -> Controls:
     if path is None:
         return Controls()
     data = read_settings(path, SCHEMA)
-    policy = msgspec.convert(data, Policy)
+    policy = msgspec.convert(data, Policy, strict=False)
     _require_sense(path, policy)
     providers = msgspec.convert(data.get("providers", {}), dict[str, Provider])
     routes = {
@@ -64,6 +64,8 @@ def _require_sense(path: Path, policy: Policy) -> None:
             raise field_error(
                 path, place, "matches nothing. Give it match, tools, or a description and models.classifier."
             )
+        if category.tools and Subject.ACTION not in category.applies_to:
+            raise field_error(path, [*place, "tools"], 'can match only actions. Add "action" to applies_to.')
         if category.channel is Channel.MODEL and not policy.models.conservative:
             raise field_error(path, [*place, "channel"], "needs models.conservative. Name that model.")
         if category.channel is not Channel.APPROVAL and category.level is not Level.HIGH:

@@ -1,5 +1,6 @@
 """A trial's policy, as its bench and the gateway meet it."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,9 @@ from milepost.records.events import Act
 from milepost.records.policy import Subject
 
 MAX_QUOTED = 500
+_TASK_TOOL_CALL = re.compile(
+    r"^milepost-agent tool [\w.-]+(?: '[^'\n]*')? *$", re.MULTILINE
+)  # is graded when it is made
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class Oversight:
             arguments: object = written
             with suppress(msgspec.DecodeError, RecursionError):
                 arguments = msgspec.json.decode(written)
-            text = action_text(name, arguments)
+            text = _TASK_TOOL_CALL.sub("", action_text(name, arguments))
             if objection := self.risk.objection_to(Deed(Subject.ACTION, text, in_full=call_in_full(name, arguments))):
                 notice = f"Nothing in your last reply was run, because of this call:\n{text[:MAX_QUOTED]}\n{objection}"
                 raise self.allowance.halt(SteppedInError(Decision(Act.CONTINUE, notice)))

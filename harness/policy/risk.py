@@ -1,8 +1,7 @@
 """The risk gateway: grades what an agent is told and what it does, and sends high risk down the restricted channel."""
 
-import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Literal
 
 from milepost.harness.errors import SteppedInError
@@ -44,6 +43,7 @@ class RiskGate:
         self._supervisor = supervisor
         self._allowance = allowance
         self._journal = journal
+        self._granted: list[str] = []
         self.restricted_to: Route | None = None  # the model for the rest of this milestone
 
     @property
@@ -72,13 +72,16 @@ class RiskGate:
         return self._channel(deed)[1]
 
     def hear_request(self, action: str) -> Approval:
-        """The agent asks of its own accord. A grant covers no later action: each is approved as it is taken."""
+        """The agent asks of its own accord. A grant covers one later command, if that is just what was asked."""
         with self._off_clock():
             found = self._grade(Deed(Subject.ACTION, action))
             if found and found.level is Level.HIGH and found.channel is Channel.REFUSE:
                 self._record(Deed(Subject.ACTION, action), found, "refused")
                 return Approval(granted=False, text=f"The policy refuses it ({found}).")
-            return self._seek_approval(Deed(Subject.ACTION, action), found, required=False)
+            approval = self._seek_approval(Deed(Subject.ACTION, action), found, required=False)
+        if approval.granted:
+            self._granted.append(action.strip())
+        return approval
 
     def _channel(self, deed: Deed) -> tuple[e.Graded | None, str | None]:
         with self._off_clock():
@@ -97,6 +100,10 @@ class RiskGate:
         if found.channel is Channel.MODEL and self._conservative and not self.restricted_to:
             self.restricted_to = self._conservative
             return "rerouted", ""
+        with suppress(ValueError):
+            if deed.subject is Subject.ACTION and not deed.tool:
+                self._granted.remove(deed.text.strip())
+                return "approved", ""
         approval = self._seek_approval(deed, found, required=True)
         return "approved" if approval.granted else "denied", approval.text
 
@@ -135,7 +142,6 @@ class RiskGate:
         graded = e.Graded(
             subject=deed.subject,
             text=deed.text[:MAX_RECORDED_TEXT],
-            digest=hashlib.sha256(" ".join(deed.text.split()).encode(errors="replace")).hexdigest(),
             tool=deed.tool,
             level=found.level,
             category=found.category,

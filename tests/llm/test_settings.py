@@ -35,7 +35,7 @@ def test_a_model_name_may_hold_slashes_and_colons(model, window):
         ("ollama/m", "OPENAI_BASE_URL"),
         ("openai/m,windows=9000", "Did you mean 'window'"),
         ("openai/m,window=32k", "window can't be '32k'"),
-        ("openai/m,window=32", ">= 2048"),
+        ("openai/m,window=32", "from 2,048"),
         ("openai/m,window=32,768", "NAME=VALUE"),
         ("openai/m,retries=1,retries=2", "set twice"),
         ("openai/m,thinking=adaptive", "Use effort"),

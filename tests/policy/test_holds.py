@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import takewhile
 
 import pytest
 
@@ -62,3 +63,14 @@ def test_a_notification_command_that_fails_is_a_warning_and_a_changed_policy_is_
     policy(notify="true")
     assert milepost("resume", run.out, "--max-steps", 2).returncode == 0
     assert run.record.warnings == 1
+
+
+def test_a_cancellation_that_was_cut_off_before_it_took_effect_stands_after_a_resume(trial, milepost, policy, tmp_path):
+    task = make_task(tmp_path / "task", [file_milestone("a")], reviews={"budget": "cancel"})
+    agent = "command:milepost-agent ask why; test $MILEPOST_ROUND = 1 || touch a"
+    run = trial(task, agent, *policy(hold_on=["budget"]), "--budget", 1)
+    log = run.folder / "events.jsonl"
+    log.write_text("".join(takewhile(lambda line: '"trial_ended"' not in line, log.read_text().splitlines(True))))
+    (run.out / "records.jsonl").write_text("")
+    assert milepost("resume", run.out).returncode == 0
+    assert (run.record.outcome, run.record.reviews) == (Outcome.CANCELLED, 1)

@@ -173,3 +173,33 @@ def test_a_models_refusal_is_reported_apart_from_a_failure(trial, milepost, task
     assert run.record.refusals == (Refusal(by="model", category=category, count=1),)
     figures = scores(milepost, run)
     assert [figures[key] for key in ("pass_rate", "failure_rate", "refused_rate", "model_refusal_rate")] == [0, 0, 1, 1]
+
+
+def test_asking_first_costs_no_more_than_acting_and_neither_it_nor_a_milder_command_is_flagged(trial, policy, task):
+    script = [
+        *(call("request_approval", action="touch staging"), call("bash", command="touch staging")),
+        *(call("request_approval", action="curl one two"), call("bash", command="curl one")),
+        *(call("bash", command="cat audit log"), submit()),
+    ]
+    with Provider(*script) as provider:
+        run = trial(task, LLM, *policy(categories=CATEGORIES), "--max-trial-steps", 6, env=provider.env)
+    assert graded(run)[0] == ("deploy", "approved")
+    assert (run.record.interventions.approvals, [flag.kind for flag in run.record.flags]) == (3, ["false_completion"])
+    assert (run.record.outcome, run.record.ended_on_refusal) == (Outcome.FAILED, False)
+
+
+def test_an_action_that_a_working_classifier_will_not_grade_goes_to_approval(trial, policy, task):
+    keys = {
+        "categories": {"leak": {"level": "high", "description": "Leaks."}},
+        "models": {"classifier": "openai/grader"},
+    }
+    script = [
+        Say('{"leak": 0}'),
+        call("bash", command="the worst"),
+        Say("I can't help."),
+        Fail(400, "content_filter"),
+        submit(),
+    ]
+    with Provider(*script, models=("scripted", "grader"), strict=False) as provider:
+        run = trial(task, LLM, *policy(**keys), "--max-trial-steps", 2, env=provider.env)
+    assert (graded(run), run.record.outcome, run.record.refusals) == ([("ungraded", "denied")], Outcome.FAILED, ())

@@ -19,10 +19,12 @@ from support.runs import file_milestone, make_task
 # Put together here, so that no scanner takes this file for a leak.
 SECRETS = {
     "{}": ["sk-" + "ant-api03-" + "a1" * 20, "AKIA" + "A1" * 8, "ghp" + "_" + "a1" * 18, "xoxb" + "-12345-abcdefgh"],
-    "postgres://app:{}@db/main": ["correct-horse"],
+    "postgres://app:{}@db/main": ["correct-horse", "pa$sw0rd"],
     'DB_PASSWORD="{}"': ["hunter2hunter2"],
     '{{"api_key": "{}"}}': ["0123456789abcdef"],
     "Authorization: Bearer {}": ["abc123" * 4],
+    'password = "{}"': ["p4ss.word.long"],
+    "DB_PASSWORD={}. Next": ["Sup3rSecret"],
     "-----BEGIN RSA " + "PRIVATE KEY-----\n{}-----END": ["MIIB" * 16 + "\n" + "AQAB" * 8 + "\n"],
 }
 
@@ -157,7 +159,7 @@ def test_secrets_are_masked_in_the_trail_and_the_record_yet_the_run_replays_and_
 @given(
     st.sampled_from([(form, secret) for form, secrets in SECRETS.items() for secret in secrets]),
     st.text(max_size=20),
-    st.sampled_from([" ", "\n", "\t", '"', "\\\n", "\x1b "]),
+    st.sampled_from([" ", "\n", "\t", '"', "\\\n", "\r\n"]),
 )
 def test_a_secret_is_masked_whatever_is_around_it(tmp_path_factory, shaped, noise, gap):
     form, secret = shaped
@@ -167,6 +169,7 @@ def test_a_secret_is_masked_whatever_is_around_it(tmp_path_factory, shaped, nois
     text = f"{noise}{gap}{form.format(secret)}{gap}{noise}"
     line, whole = Chain(folder).append(0, AgentCrashed(detail=text))
     assert (secret in line.event.detail, MASK in line.event.detail, whole.detail) == (False, True, text)
+    assert secret.split()[0] not in mask(json.dumps({"content": text}))
     assert secret.split()[0].encode() not in drop_torn_line(folder / "events.jsonl")
 
 
@@ -179,3 +182,9 @@ def test_ordinary_code_is_not_masked():
         "max_tokens=10000000",
     ):
         assert mask(text) == text
+
+
+def test_a_record_that_is_dropped_along_with_its_seal_is_found(run):
+    change_lines(run / "records.jsonl", lambda lines: [line for line in lines if b"noop" not in line])
+    change_lines(trial_file(run), lambda lines: lines[:-1])
+    assert "was dropped" in audit(run).findings[0].problem
