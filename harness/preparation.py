@@ -69,7 +69,7 @@ def _idle_controls(controls: Controls, stage: Stage) -> Iterator[str]:
     offered = sorted({contract.name for milestone in milestones for contract in milestone.contracts})
     for name, category in controls.policy.categories.items():
         for tool in (tool for tool in category.tools if tool not in offered):
-            yield f"The policy's category {name} names '{tool}', which is no tool of these tasks. {suggest(tool, offered)}"
+            yield f"The policy's category {name} names '{tool}', which no task here has. {suggest(tool, offered)}"
 
 
 def _vet(agent: NamedAgent, settings: Settings, rates: Rates, controls: Controls, stage: Stage) -> Iterator[str]:
