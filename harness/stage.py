@@ -3,6 +3,7 @@
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import product
@@ -64,8 +65,8 @@ class Stage:
             self.closed = True
             self._changed.wait_for(lambda: not self._starting, timeout=30)
             left_over = list(self._open)
-        for sandbox in left_over:
-            sandbox.close()
+        with ThreadPoolExecutor(32) as pool:  # in turn, many containers would make a stop slow
+            list(pool.map(Sandbox.close, left_over))
 
     def _start(self, task: Task, store: Store, layer: Layer | None) -> Sandbox:
         with self._changed:

@@ -92,8 +92,8 @@ class Retrial:
     def _was_steered(self, rounds: Sequence[RecordedRound]) -> bool:
         """Whether more than verdicts decided the milestone's course, or would have on a pass."""
         reviews = (review for each in rounds for review in events_of(each.lines, e.Reviewed))
-        sends_back = self.policy.checkpoints.milestones and self.task.spec.reviews.milestone != Act.CONTINUE
-        return not self.supervisor or sends_back or any(review.act is not Act.CONTINUE for review in reviews)
+        cancels = self.policy.checkpoints.milestones and self.task.spec.reviews.milestone != Act.CONTINUE
+        return not self.supervisor or cancels or any(review.act is not Act.CONTINUE for review in reviews)
 
     def _let_stand(self, milestone: Milestone, rounds: Sequence[RecordedRound]) -> bool:
         """What happened stands for as long as every verdict does."""

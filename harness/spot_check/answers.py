@@ -1,5 +1,6 @@
 """People's verdicts, in one file at the top of the run."""
 
+import fcntl
 import os
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,7 +9,6 @@ from typing import Literal
 import msgspec
 
 from milepost.harness.spot_check.sample import Case
-from milepost.records.chain import drop_torn_line
 from milepost.records.run_folder import read_lines
 
 ANSWERS_FILE = "spot-check.jsonl"
@@ -41,8 +41,15 @@ class Answers:
     def add(self, case: Case, note: str, *, passed: bool | None) -> None:
         trial_id, now = case.folder.name, datetime.now(UTC)
         answer = Answer(by=self.by, trial_id=trial_id, submission=case.name, passed=passed, note=note, at=now)
-        drop_torn_line(self._path)
-        with self._path.open("ab") as file:
+        with self._path.open("a+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)  # reviewers share it
+            file.seek(0)
+            last = file.read().rpartition(b"\n")[2]
+            try:
+                msgspec.json.decode(last.decode("utf-8-sig"))
+                file.write(b"\n")  # an editor dropped it
+            except ValueError:
+                file.truncate(file.tell() - len(last))
             file.write(msgspec.json.encode(answer) + b"\n")
             file.flush()
             os.fsync(file.fileno())

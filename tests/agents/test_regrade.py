@@ -109,6 +109,7 @@ def test_a_flipped_verdict_invents_no_result_and_unchanged_checks_change_no_reco
 
 def without_check_times(record):
     plain = msgspec.json.decode(msgspec.json.encode(record))
+    del plain["seal"]  # which covers them
     for check in (check for each in plain["milestones"] for one in each["rounds"] for check in one["checks"]):
         del check["seconds"]
     return plain

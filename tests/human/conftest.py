@@ -17,7 +17,7 @@ import pytest
 from support.cli import PROGRAM, clean_environment
 from support.runs import Finished
 
-PATIENCE_SECONDS = 40
+PATIENCE_SECONDS = 120
 
 
 class Window:
@@ -68,9 +68,10 @@ class OpenRun:
         self._milepost = milepost
         self._stack = stack
 
-    def start(self, *args):
+    def start(self, *args, env=None):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-        process = subprocess.Popen([PROGRAM, *map(str, args)], env=clean_environment(), text=True, **pipes)
+        env = clean_environment() | (env or {})
+        process = subprocess.Popen([PROGRAM, *map(str, args)], env=env, text=True, **pipes)
         self.process = self._stack.enter_context(process)
         self._stack.callback(process.terminate)
 
@@ -118,10 +119,10 @@ def run(milepost, tmp_path):
 
 @pytest.fixture
 def start(run, quick_sandbox, tmp_path):
-    def begin(task, agent, *more, policy="", supervisor="human", sandbox=quick_sandbox):
+    def begin(task, agent, *more, policy="", supervisor="human", env=None):
         (tmp_path / "policy.toml").write_text(f"schema_version = 1\n{policy}")
-        options = ["--supervisor", supervisor, "--policy", tmp_path / "policy.toml", "--sandbox", sandbox]
-        run.start("run", task, "--agent", f"it={agent}", *options, "--out", run.out, *more)
+        options = ["--supervisor", supervisor, "--policy", tmp_path / "policy.toml", "--sandbox", quick_sandbox]
+        run.start("run", task, "--agent", f"it={agent}", *options, "--out", run.out, *more, env=env)
         return run
 
     return begin

@@ -54,6 +54,8 @@ def test_a_person_judges_blind_and_goes_on_where_they_left_off(run, trial, tmp_p
     judge(first)
     first.at(r"quit\) > ", "quit")
     first.until("2 unanswered")
+    saved = run.out / "spot-check.jsonl"
+    saved.write_text(saved.read_text().strip())  # as an editor might
     second = run.window("Ann", "--sample", 3)
     judge(second)
     judge(second)

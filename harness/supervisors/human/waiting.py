@@ -27,6 +27,10 @@ class _RefusedError(Exception):
     pass
 
 
+class _GoneError(Exception):
+    """The caller gets no reply, as if the socket had already closed."""
+
+
 @dataclass(frozen=True)
 class _Turn:
     by: str
@@ -72,10 +76,11 @@ class Waiting:
 
     def _serve(self, request: wire.Request, connection: socket.socket) -> None:
         with connection:
-            if self._closed or self.decision:
-                return
             try:
+                self._require_waiting()
                 reply = self._answer(request, connection)
+            except _GoneError:
+                return
             except (_RefusedError, RejectedError) as error:
                 reply = self._reply(refused=inert(str(error)))
             except HALTS as error:
@@ -118,7 +123,9 @@ class Waiting:
             seconds_worked=self._post.allowance.clock.seconds,
             seconds_left=self._post.allowance.seconds_left,
         )
-        return self._reply(worked=self._repair.carry_out(work.request, manual.Reply(trial=standing)))
+        worked = self._repair.carry_out(work.request, manual.Reply(trial=standing))
+        self._admit("", work.ticket)  # a stop ends a command as its time limit would
+        return self._reply(worked=worked)
 
     def _decide(self, decision: Decide) -> Reply:
         self._admit(decision.by, decision.ticket)
@@ -137,14 +144,17 @@ class Waiting:
 
     def _admit(self, by: str, ticket: str | None) -> None:
         with self._lock:
-            if self._closed or self.decision:
-                raise _RefusedError("the item no longer waits: it was decided, or its trial was paused.")
+            self._require_waiting()
             if by.casefold() in (name.casefold() for name in self._item.granted_by):
                 raise _RefusedError(f"{by} has already approved this. It needs a different person.")
             if self._turn and self._turn.ticket != ticket:
                 raise _RefusedError(f"{self._turn.by} has taken it up.")
             if ticket and not self._turn:
                 raise _RefusedError("it was put back. Take it up again.")
+
+    def _require_waiting(self) -> None:
+        if self._closed or self.decision:
+            raise _GoneError
 
     def _require(self, choice: Choice) -> None:
         if choice not in self._item.choices:
