@@ -156,7 +156,7 @@ def _is_torn(line: bytes) -> bool:
     if line.endswith(b"\n"):
         return False
     try:
-        msgspec.json.decode(line)
+        msgspec.json.decode(line.decode("utf-8-sig"))
     except (msgspec.DecodeError, UnicodeDecodeError):
         return True
     return False
