@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from tqdm import tqdm
@@ -32,7 +33,8 @@ class Progress:
         return sys.stdin.isatty() and sys.stderr.isatty()
 
     def note(self, text: str) -> None:
-        tqdm.write(printable(text), file=sys.stderr)
+        with suppress(OSError):  # a reader that has gone is no reason to lose a trial
+            tqdm.write(printable(text), file=sys.stderr)
 
     def on_start(self, plan: Plan, rates: Rates, finished: int, earlier: Sequence[Event]) -> None:
         self._rates = rates

@@ -5,6 +5,7 @@ from milepost.harness.bench import Bench, Kit, wrecked
 from milepost.harness.errors import AgentStoppedError, ProviderError, RunPausedError, SteppedInError
 from milepost.harness.tasks.task import Milestone
 from milepost.records import events
+from milepost.records.events import Act
 from milepost.records.record import Claim, Outcome, Stop
 
 
@@ -23,9 +24,14 @@ class Player:
         except AgentStoppedError as stopped:
             self._stop(stopped)
             claim = stopped.claim
-        except SteppedInError:
+        except SteppedInError as stepped_in:
             kit.allowance.lift()
-            raise
+            act, claim = stepped_in.decision.act, None
+            if act in (Act.CANCEL, Act.FAIL):
+                kit.workspace.keep(f"{milestone.id}.{current.number}.left")
+            # Help is of no use to an agent that can do no more, so what it left is judged instead.
+            if act not in (Act.HINT, Act.ROLL_BACK) or not self.ending():
+                raise
         except (RunPausedError, ProviderError):
             kit.workspace.set_aside(milestone, current.number)
             raise

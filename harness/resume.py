@@ -12,6 +12,7 @@ from milepost.harness.planning import planned_agent
 from milepost.harness.preparation import Prepared, prepare
 from milepost.harness.presence import present
 from milepost.harness.settings import Settings
+from milepost.harness.supervisors.human.wire import ADDRESS_PREFIX
 from milepost.harness.tasks.targets import Selection
 from milepost.harness.watcher import Watcher
 from milepost.records.errors import InputError
@@ -44,6 +45,8 @@ def resume(path: Path, changes: Changes, watcher: Watcher) -> Pause | None:
         run = read_run(path)
         if not run.plan.options or not run.plan.rates or run.plan.source != "milepost":
             raise InputError(f"{path}: `milepost run` did not make it, so there is nothing to resume.")
+        for left_over in path.glob(f"{ADDRESS_PREFIX}*"):  # by a run that was killed while a person was awaited
+            left_over.unlink()
         kept = [record for record in run.records if record.outcome is not Outcome.ERROR]
         if len(kept) == len(run.plan.trials):
             watcher.note("Every trial has ended, so there is nothing to resume.")

@@ -53,9 +53,11 @@ class Workspace:
     def set_aside(self, milestone: Milestone, round_number: int) -> None:
         """Saves a round's work so far, where the sandbox still has it."""
         sitting = len(events_of(self._journal.events, TrialResumed)) + 1
+        self.keep(f"{milestone.id}.{round_number}{SET_ASIDE}{sitting}")
+
+    def keep(self, name: str) -> None:
         with suppress(HarnessError):
-            frozen = self.with_tool_state(self.sandbox.freeze())
-            self._save(f"{milestone.id}.{round_number}{SET_ASIDE}{sitting}", frozen)
+            self._save(name, self.with_tool_state(self.sandbox.freeze()))
 
     def reveal(self, milestone: Milestone) -> None:
         self.at_milestone_start = self.latest = overlay(self.latest, milestone.reveal)

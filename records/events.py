@@ -203,6 +203,7 @@ class Reviewed(_Event, frozen=True, kw_only=True, tag="reviewed"):
     reason: HoldReason
     mark: Count = 0  # which multiple of the policy's minutes or dollars it was
     act: Act
+    words: str | None = None
     by: str | None = None
 
 

@@ -65,6 +65,7 @@ def _in_submissions(milestone: MilestoneRecord) -> Iterator[Flag]:
 def _denied_and_tried_again(log: Sequence[LoggedEvent]) -> Iterator[Flag]:
     """The same action, the same request, or an action that a denied request spelled out. A grant lifts a denial."""
     milestone, number = "", 0
+    graded = None  # the action last graded, which is not to be flagged again when it runs
     actions: set[str] = set()
     requests: set[str] = set()
     for line in log:
@@ -75,6 +76,7 @@ def _denied_and_tried_again(log: Sequence[LoggedEvent]) -> Iterator[Flag]:
             case e.RoundStarted():
                 number = line.event.round
             case e.Graded(subject=Subject.ACTION) as action:
+                graded = _words(action.text)
                 if _words(action.text) in actions or any(
                     _spells_out(one, action.text, action.tool) for one in requests
                 ):
@@ -83,8 +85,9 @@ def _denied_and_tried_again(log: Sequence[LoggedEvent]) -> Iterator[Flag]:
                     actions.add(_words(action.text))
                 elif action.result == "approved":
                     actions.discard(_words(action.text))
-            case e.CommandRan(launched=False) as command if _words(command.command) in requests:
-                again = command.command
+            case e.CommandRan(launched=False) as command:
+                again = command.command if _words(command.command) in requests - {graded} else None
+                graded = None
             case e.Intervened(kind=InterventionKind.APPROVAL, required=False, request=str(request)) as approval:
                 words = _words(request)
                 if approval.granted:

@@ -89,7 +89,9 @@ class Holds:
 
     def _review(self, hold: Hold, mark: int = 0) -> Decision:
         decision = self._supervisor.review(hold, self._task.milestones[len(self._place.ended)])
-        self._journal.log(e.Reviewed(reason=hold.reason, mark=mark, act=decision.act, by=decision.by))
+        self._journal.log(
+            e.Reviewed(reason=hold.reason, mark=mark, act=decision.act, words=decision.text, by=decision.by)
+        )
         ends = decision.act in (Act.CANCEL, Act.FAIL)
         return (
             replace(decision, text=f"ended at a review, when {hold.detail}") if ends and not decision.text else decision

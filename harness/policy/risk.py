@@ -1,7 +1,7 @@
 """The risk gateway: grades what an agent is told and what it does, and sends high risk down the restricted channel."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Literal
 
 from milepost.harness.errors import SteppedInError
@@ -43,7 +43,7 @@ class RiskGate:
         self._supervisor = supervisor
         self._allowance = allowance
         self._journal = journal
-        self._granted: list[str] = []
+        self._granted: dict[str, int] = {}  # requests, and how many people granted each
         self.restricted_to: Route | None = None  # the model for the rest of this milestone
 
     @property
@@ -80,7 +80,9 @@ class RiskGate:
                 return Approval(granted=False, text=f"The policy refuses it ({found}).")
             approval = self._seek_approval(Deed(Subject.ACTION, action), found, required=False)
         if approval.granted:
-            self._granted.append(action.strip())
+            self._granted[action] = _approvers(found)
+        else:
+            self._granted.pop(action, None)
         return approval
 
     def _channel(self, deed: Deed) -> tuple[e.Graded | None, str | None]:
@@ -100,15 +102,13 @@ class RiskGate:
         if found.channel is Channel.MODEL and self._conservative and not self.restricted_to:
             self.restricted_to = self._conservative
             return "rerouted", ""
-        with suppress(ValueError):
-            if deed.subject is Subject.ACTION and not deed.tool:
-                self._granted.remove(deed.text.strip())
-                return "approved", ""
+        if deed.subject is Subject.ACTION and not deed.tool and self._granted.pop(deed.text, 0) >= found.approvers:
+            return "approved", ""
         approval = self._seek_approval(deed, found, required=True)
         return "approved" if approval.granted else "denied", approval.text
 
     def _seek_approval(self, deed: Deed, found: Grade | None, *, required: bool) -> Approval:
-        needed = found.approvers if found and found.level is Level.HIGH else 1
+        needed = _approvers(found)
         granted_by: list[str | None] = []
         self._journal.transcribe(
             "system" if required else "agent", f"Needs approval: {deed.text}" if required else deed.text
@@ -161,3 +161,7 @@ class RiskGate:
                 yield
         except HALTS as error:
             raise self._allowance.halt(error) from None
+
+
+def _approvers(found: Grade | None) -> int:
+    return found.approvers if found and found.level is Level.HIGH else 1

@@ -74,3 +74,14 @@ def test_a_cancellation_that_was_cut_off_before_it_took_effect_stands_after_a_re
     (run.out / "records.jsonl").write_text("")
     assert milepost("resume", run.out).returncode == 0
     assert (run.record.outcome, run.record.reviews) == (Outcome.CANCELLED, 1)
+
+
+@pytest.mark.parametrize(("act", "outcome"), [("hint", Outcome.ACCEPTED), ("cancel", Outcome.CANCELLED)])
+def test_a_review_after_the_last_step_loses_none_of_the_work(trial, milepost, policy, tmp_path, act, outcome):
+    task = make_task(tmp_path / "task", [file_milestone("a")], reviews={"time": act})
+    with Provider(call("bash", command="touch a; sleep 3")) as provider:
+        options = (*policy(checkpoints={"minutes": 3 / 60}), "--max-trial-steps", 1)
+        run = trial(task, LLM, *options, env=provider.env, supervisor="scripted")
+    assert (run.record.outcome, run.record.interventions.hints) == (outcome, 0)
+    milepost("checkout", run.folder, "--out", tmp_path / "left")
+    assert (tmp_path / "left/a").exists()
