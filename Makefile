@@ -44,7 +44,7 @@ demo: install
 test: .venv/.installed-test .bubblewrap
 	$(call offer,chromium,chromium)
 	@$(BIN)/milepost doctor || true
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

@@ -40,5 +40,5 @@ def examine_providers() -> Iterator[Diagnosis]:
     for provider in ("openai", "anthropic"):
         key, address = f"{provider.upper()}_API_KEY", f"{provider.upper()}_BASE_URL"
         found = [name for name in (key, address) if os.environ.get(name)]
-        remedy = f"Needed only for llm:{provider}/MODEL. Set {key}, or {address} for a local server."
+        remedy = f"Needed only for {provider} models. Set {key}, or {address} for a local server."
         yield Diagnosis(provider, bool(found), f"set, but not tried: {', '.join(found)}" if found else remedy)

@@ -38,11 +38,11 @@ class Port:
         self._meter: Meter | None = None
 
     def call(self, model: str, request: Mapping[str, Any], role: str | None) -> dict[str, Any]:
+        meter = self._open_meter()
         from milepost.harness.gateway.apis import CHAT, MESSAGES, RESPONSES
         from milepost.harness.gateway.meter import Call
         from milepost.harness.gateway.upstream import decode
 
-        meter = self._open_meter()
         route = next((route for route in self._access.routes if model in (route.name, route.model)), None)
         api = MESSAGES if route and route.endpoint.dialect == "anthropic" else RESPONSES if "input" in request else CHAT
         body = {key: value for key, value in request.items() if key not in ("stream", "stream_options")}
@@ -57,9 +57,9 @@ class Port:
         if not (serve or self._access.routes):
             yield "", None
             return
+        meter = self._open_meter()
         from milepost.harness.gateway.server import Front, serving
 
-        meter = self._open_meter()
         with serving(meter.gateway, serve or Front(meter).handle) as connect:
             yield PRELUDE, connect
         self.close_round()
@@ -84,9 +84,9 @@ class Port:
             )
 
     def _open_meter(self) -> "Meter":
-        from milepost.harness.gateway.meter import Meter
+        with self._lock, self._allowance.clock.waiting():  # loading the gateway is not the agent's time
+            from milepost.harness.gateway.meter import Meter
 
-        with self._lock:
             self._meter = self._meter or Meter(
                 self._gateway.get(), self._access, self._allowance, self._journal, self._guard
             )

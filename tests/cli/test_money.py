@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import threading
 
 import pytest
 import tomli_w
@@ -51,11 +52,20 @@ def model_spend(out):
 
 
 def test_sixteen_parallel_trials_stay_under_the_runs_limit_and_go_on_when_it_is_raised(trial, milepost, rates):
-    with Provider(respond=lambda body: solve(body, output_tokens=600, seconds=0.2)) as provider:
+    crowded = threading.Event()
+
+    def respond(body):
+        if provider.in_flight > 8:
+            crowded.set()
+        if provider.answers:  # the first call goes alone
+            crowded.wait(60)
+        return solve(body, output_tokens=600)
+
+    with Provider(respond=respond) as provider:
         run = trial(SPLIT_BILL, LLM, *rates, "-k", 16, "-n", 16, "--max-cost", 0.3, env=provider.env, status=3)
         assert 0.25 < provider.billed.usd <= 0.3
         assert model_spend(run.out) == pytest.approx(provider.billed.usd)
-        assert provider.most_in_flight > 4
+        assert provider.most_in_flight > 8
         assert "--max-cost MORE" in run.process.stderr
         assert all(record.outcome is Outcome.ACCEPTED for record in run.records)
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import threading
+import time
 
 import pytest
 
@@ -122,12 +123,17 @@ def test_an_interrupt_keeps_the_work_of_a_round_whose_model_never_answers(milepo
     assert (Finished(None, out).record.outcome, len(provider.requests)) == (Outcome.ACCEPTED, 3)
 
 
-def test_a_round_that_is_interrupted_uses_one_step(trial, milepost, tmp_path):
+def test_a_round_that_is_interrupted_uses_one_step(milepost, quick_sandbox, tmp_path):
     task = make_task(tmp_path / "task", [file_milestone("a"), file_milestone("b")], limits={"steps": 2})
-    agent = "command:test -f a || { touch a; sleep 600; }; touch $MILEPOST_MILESTONE"
-    run = trial(task, agent, "--max-seconds", 3, status=3)
-    assert milepost("resume", run.out, "--max-seconds", 600).returncode == 0
-    assert (run.record.outcome, run.record.steps) == (Outcome.ACCEPTED, 2)
+    agent = "command:test -f a || { touch a; milepost-agent ask ready; sleep 60; }; touch $MILEPOST_MILESTONE"
+    run = Finished(None, tmp_path / "run")
+    command = [PROGRAM, "run", task, "--agent", agent, "--sandbox", quick_sandbox, "--out", run.out]
+    with subprocess.Popen(command, env=clean_environment(), stdin=subprocess.DEVNULL) as first:
+        while first.poll() is None and not any("intervened" in one.read_text() for one in run.out.glob("*/*/events.*")):
+            time.sleep(0.05)
+        first.terminate()
+    assert milepost("resume", run.out).returncode == 0
+    assert (run.record.outcome, run.record.steps, run.record.interruptions) == (Outcome.ACCEPTED, 2, 1)
 
 
 def test_what_a_run_learned_of_a_server_still_holds_its_limit_after_a_resume(trial, milepost, tmp_path):
