@@ -12,8 +12,12 @@ PASSED_ON = ("PATH", "HOME", "TMPDIR", "LANG", "XDG_RUNTIME_DIR", "MILEPOST_BASE
 SECONDS = 900
 
 # Importing these takes most of a short command's time, so commands are forked from a process that has done it.
+_PRELOADED = (
+    *("cli.running", "harness.run", "harness.resume", "harness.gateway.server", "harness.agents.llm"),
+    *("harness.sandboxes.bubblewrap", "harness.sandboxes.docker", "reports.terminal"),
+)
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["aiohttp.web", "click", "docker", "jsonschema", "pandas", "scipy.special", "tqdm"])
+_FORKS.set_forkserver_preload([f"milepost.{name}" for name in _PRELOADED])
 
 
 def clean_environment():
