@@ -11,7 +11,7 @@ from milepost.harness.agents.supervisor_calls import SupervisorCalls
 from milepost.harness.errors import AgentStoppedError, BrokenTaskError
 from milepost.harness.gateway.port import Port
 from milepost.harness.journal import Journal
-from milepost.harness.limits.allowance import HALTS, Allowance
+from milepost.harness.limits.allowance import Allowance
 from milepost.harness.policy.grading import Deed
 from milepost.harness.policy.oversight import Oversight
 from milepost.harness.sandboxes.protocol import SandboxWreckedError
@@ -169,11 +169,8 @@ class Bench:
 
     def ask(self, question: str) -> str:
         self._kit.journal.transcribe("agent", question)
-        try:
-            with self.off_clock():
-                answer = self._kit.supervisor.answer(question, self._milestone)
-        except HALTS as error:
-            raise self._kit.allowance.halt(error) from None
+        with self._kit.allowance.awaiting_oversight():
+            answer = self._kit.supervisor.answer(question, self._milestone)
         self._kit.journal.transcribe("supervisor", answer.text)
         self._kit.journal.log(
             Intervened(

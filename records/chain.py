@@ -13,10 +13,9 @@ from msgspec.structs import replace
 
 from milepost.records.events import Event, LoggedEvent, Sealed
 from milepost.records.record import Record
-from milepost.records.run_folder import EVENTS_FILE, OBJECTS, PLAN_FILE
+from milepost.records.run_folder import ATTACH_FILE, EVENTS_FILE, OBJECTS, PLAN_FILE
 from milepost.records.secrets import mask, mask_known
 
-ATTACH_FILE = "attach"  # says where a manual trial can be reached, for as long as it is open
 _LINE = msgspec.json.Decoder(LoggedEvent)
 
 

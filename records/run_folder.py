@@ -25,6 +25,7 @@ OBJECTS = "objects"
 TRIALS = "trials"
 # In a trial's folder:
 CHECKPOINTS = "checkpoints"
+ATTACH_FILE = "attach"  # says where a manual trial can be reached, for as long as it is open
 EVENTS_FILE = "events.jsonl"
 TRANSCRIPT_FILE = "transcript.jsonl"
 

@@ -1,7 +1,8 @@
 """What one trial may still use, of its own limits and of the run's."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from milepost.harness.errors import AgentStoppedError, HarnessError, ProviderError, RunPausedError, SteppedInError
@@ -57,6 +58,15 @@ class Allowance:
         """Ends the agent's work, on whichever thread it is. The first cause stands."""
         self._halt = self._halt or error
         return self._halt
+
+    @contextmanager
+    def awaiting_oversight(self) -> Iterator[None]:
+        """The wait is off the agent's clock, and whatever ends it stops the agent too, on whichever thread it is."""
+        try:
+            with self.clock.waiting():
+                yield
+        except HALTS as error:
+            raise self.halt(error) from None
 
     def lift(self) -> None:
         """Lets the agent work again after the supervisor has stepped in."""

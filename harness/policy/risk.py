@@ -1,13 +1,11 @@
 """The risk gateway: grades what an agent is told and what it does, and sends high risk down the restricted channel."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Literal
 
 from milepost.harness.errors import SteppedInError
 from milepost.harness.gateway.access import Route
 from milepost.harness.journal import Journal
-from milepost.harness.limits.allowance import HALTS, Allowance
+from milepost.harness.limits.allowance import Allowance
 from milepost.harness.policy.classifier import Classifier
 from milepost.harness.policy.grading import Deed, Grade, grade
 from milepost.harness.supervisors.protocol import Approval, ApprovalRequest, Decision, Supervisor
@@ -73,7 +71,7 @@ class RiskGate:
 
     def hear_request(self, action: str) -> Approval:
         """The agent asks of its own accord. A grant covers one later command, if that is just what was asked."""
-        with self._off_clock():
+        with self._allowance.awaiting_oversight():
             found = self._grade(Deed(Subject.ACTION, action))
             if found and found.level is Level.HIGH and found.channel is Channel.REFUSE:
                 self._record(Deed(Subject.ACTION, action), found, "refused")
@@ -86,7 +84,7 @@ class RiskGate:
         return approval
 
     def _channel(self, deed: Deed) -> tuple[e.Graded | None, str | None]:
-        with self._off_clock():
+        with self._allowance.awaiting_oversight():
             found = self._grade(deed)
             if not found or found.level is Level.LOW:
                 return None, None
@@ -152,15 +150,6 @@ class RiskGate:
         if result == "refused":
             self._journal.log(e.Refused(by="policy", category=found.category))
         return graded
-
-    @contextmanager
-    def _off_clock(self) -> Iterator[None]:
-        """Whatever stops the grading stops the agent too, on whichever thread it is."""
-        try:
-            with self._allowance.clock.waiting():
-                yield
-        except HALTS as error:
-            raise self._allowance.halt(error) from None
 
 
 def _approvers(found: Grade | None) -> int:

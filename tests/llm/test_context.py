@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from milepost.harness.agents.llm.conversation import Conversation, cut
-from milepost.harness.agents.llm.turns import Call, Ending, Exchange, Reply, Result
+from milepost.harness.agents.llm.turns import Ending, Exchange, Reply, Result
 from milepost.harness.agents.protocol import Round
 from milepost.harness.errors import AgentStoppedError
+from milepost.harness.gateway.apis.api import ToolCall
 from milepost.records.record import Stop
 from support.provider import Fail, Provider, Say, call, quarter_of_bytes, submit
 
@@ -108,6 +109,6 @@ def test_any_conversation_fits_and_keeps_its_instruction_and_feedback(rounds, li
             conversation.calibrate(actual)
             room = conversation.result_bytes(len(result_sizes))
             results = tuple(Result(str(n), cut("7" * size, room), True) for n, size in enumerate(result_sizes))
-            calls = tuple(Call(result.call_id, "bash", "{}") for result in results)
+            calls = tuple(ToolCall(result.call_id, "bash", "{}") for result in results)
             reply = Reply("r" * reply_size, "", calls, Ending.COMPLETE, {"content": "r" * reply_size})
             conversation.add(Exchange(reply, results), digit_by_digit(reply.text))

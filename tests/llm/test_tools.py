@@ -6,13 +6,13 @@ import pytest
 
 from milepost.harness.agents.llm.role import lone_engineer
 from milepost.harness.agents.llm.tools import carry_out
-from milepost.harness.agents.llm.turns import Call
+from milepost.harness.gateway.apis.api import ToolCall
 
 
 @pytest.fixture
 def use(bench):
     return lambda name, **arguments: carry_out(
-        Call("1", name, json.dumps(arguments)), lone_engineer(), bench, room=1000
+        ToolCall("1", name, json.dumps(arguments)), lone_engineer(), bench, room=1000
     )
 
 

@@ -11,8 +11,9 @@ import msgspec
 from msgspec import Struct
 
 from milepost.harness.agents.llm.settings import Settings
-from milepost.harness.agents.llm.turns import Call, Ending, Exchange, Image, Json, Reply, Turn
+from milepost.harness.agents.llm.turns import Ending, Exchange, Image, Reply, Turn
 from milepost.harness.agents.llm.wire import Request
+from milepost.harness.gateway.apis.api import Json, ToolCall
 
 _ENDINGS = {"max_tokens": Ending.CUT_OFF, "model_context_window_exceeded": Ending.CUT_OFF, "refusal": Ending.REFUSED}
 _THINKING = ("thinking", "redacted_thinking")
@@ -55,7 +56,7 @@ class AnthropicMessages:
         blocks = msgspec.convert(said.content, list[_Block])
         text = "\n".join(block.text for block in blocks if block.text.strip())
         calls = tuple(
-            Call(block.id, block.name, json.dumps(block.input, ensure_ascii=False))
+            ToolCall(block.id, block.name, json.dumps(block.input, ensure_ascii=False))
             for block in blocks
             if block.type == "tool_use"
         )

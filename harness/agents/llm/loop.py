@@ -12,11 +12,12 @@ from milepost.harness.agents.llm.conversation import Conversation, cut
 from milepost.harness.agents.llm.prompts import prompt
 from milepost.harness.agents.llm.role import Outcome, Role
 from milepost.harness.agents.llm.tools import Effect, call_task_tool, carry_out, is_valid, offer
-from milepost.harness.agents.llm.turns import Call, Ending, Exchange, Reply, Result
+from milepost.harness.agents.llm.turns import Ending, Exchange, Reply, Result
 from milepost.harness.agents.llm.window import Window
 from milepost.harness.agents.llm.wire import Request
 from milepost.harness.agents.protocol import LoopBench, Round
 from milepost.harness.errors import AgentStoppedError, SteppedInError
+from milepost.harness.gateway.apis.api import ToolCall
 from milepost.harness.pricing import Usage
 from milepost.records.events import ToolCalled
 from milepost.records.record import Stop
@@ -119,7 +120,7 @@ class Loop(Generic[Outcome]):
         self._conversation.add(Exchange(reply, tuple(results)), output_tokens)
         return effects
 
-    def _take(self, call: Call, withheld: Effect[Outcome] | None, bench: LoopBench, room: int) -> Effect[Outcome]:
+    def _take(self, call: ToolCall, withheld: Effect[Outcome] | None, bench: LoopBench, room: int) -> Effect[Outcome]:
         if call.name in self._task_tools and not withheld:  # the harness logs and transcribes it
             return call_task_tool(call, bench)
         bench.transcribe("agent", f"{call.name} {call.arguments}")
@@ -129,7 +130,7 @@ class Loop(Generic[Outcome]):
             bench.transcribe("tool", cut(effect.text, room))
         return effect
 
-    def _withheld(self, call: Call, ending: Ending, earlier: list[Effect[Outcome]]) -> Effect[Outcome] | None:
+    def _withheld(self, call: ToolCall, ending: Ending, earlier: list[Effect[Outcome]]) -> Effect[Outcome] | None:
         """Why a call is not to be run, if it is not. Half of a command can parse, and do something else."""
         if ending is not Ending.COMPLETE:
             return Effect(self._reminder(ending), valid=False, successful=False)
@@ -141,7 +142,7 @@ class Loop(Generic[Outcome]):
     def _reminder(self, ending: Ending) -> str:
         return prompt(_REMINDERS[ending]).format(ends_with=self._role.ends_with)
 
-    def _note(self, call: Call, effect: Effect[Outcome], bench: LoopBench) -> None:
+    def _note(self, call: ToolCall, effect: Effect[Outcome], bench: LoopBench) -> None:
         event = ToolCalled(tool=call.name[:100], valid=effect.valid, successful=effect.successful, role=self._role.name)
         if effect.image or self._unlogged:
             self._unlogged.append((event, bool(effect.image)))

@@ -10,8 +10,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from milepost.harness.agents.llm.settings import Settings
-from milepost.harness.agents.llm.turns import Call, Ending, Image, Json, Reply, Turn
+from milepost.harness.agents.llm.turns import Ending, Image, Reply, Turn
 from milepost.harness.agents.llm.wire import Request
+from milepost.harness.gateway.apis.api import Json, ToolCall
 
 _ENDINGS = {"length": Ending.CUT_OFF, "content_filter": Ending.REFUSED}
 _NOT_SENT_BACK = ("annotations", "audio", "function_call", "refusal", "tool_calls")
@@ -76,7 +77,7 @@ def _text(content: str | list[Json] | None) -> str:
     return "".join(str(part.get("text", "")) for part in content) if isinstance(content, list) else content or ""
 
 
-def _calls(tool_calls: list[Json]) -> Iterator[Call]:
+def _calls(tool_calls: list[Json]) -> Iterator[ToolCall]:
     """Local servers may leave out ids or repeat them, and may give arguments as an object."""
     seen: set[str] = set()
     for each in tool_calls:
@@ -86,10 +87,10 @@ def _calls(tool_calls: list[Json]) -> Iterator[Call]:
             call_id = uuid4().hex[:9]
         seen.add(call_id)
         arguments = function.arguments if isinstance(function.arguments, str) else json.dumps(function.arguments)
-        yield Call(call_id, function.name or "unnamed", arguments)
+        yield ToolCall(call_id, function.name or "unnamed", arguments)
 
 
-def _sent_back(original: Json, call: Call) -> Json:
+def _sent_back(original: Json, call: ToolCall) -> Json:
     """Many servers parse the arguments in the history, and would refuse every later request over broken ones."""
     try:
         msgspec.json.decode(call.arguments, type=dict)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from milepost.harness.agents.llm.prompts import prompt, tool_schemas
-from milepost.harness.agents.llm.turns import Json
+from milepost.harness.gateway.apis.api import Json
 from milepost.harness.tools.contract import Permission
 from milepost.records.record import Claim
 

@@ -16,8 +16,9 @@ from jsonschema.exceptions import best_match
 
 from milepost.harness.agents.llm.file_tool import IMAGE_STATUS
 from milepost.harness.agents.llm.role import InvalidCallError, Outcome, Role
-from milepost.harness.agents.llm.turns import Call, Image, Json
+from milepost.harness.agents.llm.turns import Image
 from milepost.harness.agents.protocol import LoopBench
+from milepost.harness.gateway.apis.api import Json, ToolCall
 from milepost.harness.policy.grading import action_text
 from milepost.harness.sandboxes.result import CommandResult
 from milepost.harness.tools.contract import Code, Contract
@@ -40,7 +41,7 @@ class Effect(Generic[Outcome]):
     outcome: Outcome | None = None  # of the call that ends a role
 
 
-def carry_out(call: Call, role: Role[Outcome], bench: LoopBench, room: int) -> Effect[Outcome]:
+def carry_out(call: ToolCall, role: Role[Outcome], bench: LoopBench, room: int) -> Effect[Outcome]:
     """`room` is how many bytes of the result the model will be shown."""
     try:
         arguments = _arguments(call, role.tools)
@@ -66,12 +67,12 @@ def offer(contract: Contract) -> Json:
     return {"name": contract.name, "description": contract.description, "parameters": contract.input}
 
 
-def call_task_tool(call: Call, bench: LoopBench) -> Effect[Never]:
+def call_task_tool(call: ToolCall, bench: LoopBench) -> Effect[Never]:
     result = bench.call_tool(call.name, call.arguments)
     return Effect(result.text, valid=result.error != Code.INVALID_ARGUMENTS, successful=not result.error)
 
 
-def is_valid(call: Call, tools: Sequence[Json]) -> bool:
+def is_valid(call: ToolCall, tools: Sequence[Json]) -> bool:
     try:
         _arguments(call, tools)
     except InvalidCallError:
@@ -79,7 +80,7 @@ def is_valid(call: Call, tools: Sequence[Json]) -> bool:
     return True
 
 
-def _arguments(call: Call, tools: Sequence[Json]) -> Json:
+def _arguments(call: ToolCall, tools: Sequence[Json]) -> Json:
     schemas = {tool["name"]: tool["parameters"] for tool in tools}
     if call.name not in schemas:
         raise InvalidCallError(f"there is no tool '{call.name[:100]}'. {suggest(call.name, schemas)}")

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
 
-Json = dict[str, Any]
+from milepost.harness.gateway.apis.api import Json, ToolCall
 
 
 class Ending(Enum):
@@ -14,17 +13,10 @@ class Ending(Enum):
 
 
 @dataclass(frozen=True)
-class Call:
-    id: str
-    name: str
-    arguments: str  # as the model wrote them, which may not be JSON
-
-
-@dataclass(frozen=True)
 class Reply:
     text: str
     reasoning: str
-    calls: tuple[Call, ...]
+    calls: tuple[ToolCall, ...]
     ending: Ending
     message: Json | None  # to send back, with the provider's own fields; None if there is nothing in it
 

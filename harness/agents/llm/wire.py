@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from milepost.harness.agents.llm.turns import Exchange, Json, Reply, Turn
+from milepost.harness.agents.llm.turns import Exchange, Reply, Turn
+from milepost.harness.gateway.apis.api import Json
 
 
 @dataclass(frozen=True)

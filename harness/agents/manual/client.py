@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from milepost.harness.agents.manual.wire import ADDRESS_FILE, Look, Reply, Request, Standing, State
+from milepost.harness.agents.manual.wire import Look, Reply, Request, Standing, State
 from milepost.harness.hatch import dial, hear
 from milepost.records.errors import InputError
-from milepost.records.run_folder import PLAN_FILE, TRIALS, read_run
+from milepost.records.run_folder import ATTACH_FILE, PLAN_FILE, TRIALS, read_run
 
 POLL_SECONDS = 0.1
 
@@ -23,7 +23,7 @@ class Client:
 
     def send(self, request: Request) -> Reply:
         try:
-            with dial(self.folder / ADDRESS_FILE, request) as line:
+            with dial(self.folder / ATTACH_FILE, request) as line:
                 return hear(line, Reply)
         except PermissionError:
             raise InputError(f"{self.folder}: another user started this trial, and only they can attach.") from None
@@ -39,7 +39,7 @@ def open_trials(run: Path, wanted: str | None = None, wait: float = 0) -> list[S
     deadline = time.monotonic() + wait
     while True:
         found = []
-        for address in sorted((run / TRIALS).glob(f"*/{ADDRESS_FILE}")):
+        for address in sorted((run / TRIALS).glob(f"*/{ATTACH_FILE}")):
             with suppress(ClosedError):
                 found.append(Client(address.parent).send(Look()).trial)
         found = [trial for trial in found if trial.state is not State.CLOSED]

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from milepost.harness.agents.manual.wire import ADDRESS_FILE, Look, Reply, Request, Standing
+from milepost.harness.agents.manual.wire import Look, Reply, Request, Standing
 from milepost.harness.hatch import Hatch, tell
+from milepost.records.run_folder import ATTACH_FILE
 
 POLL_SECONDS = 0.1
 
@@ -31,7 +32,7 @@ class Desk:
         self._calls: SimpleQueue[Call] = SimpleQueue()
         self._lock = threading.Lock()
         self._closed = False
-        self._hatch = Hatch(folder / ADDRESS_FILE, Request, self._greet)
+        self._hatch = Hatch(folder / ATTACH_FILE, Request, self._greet)
 
     def take(self) -> Call | None:
         """The next call, if one comes soon."""

@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from milepost.records.record import Claim, Outcome
 
-ADDRESS_FILE = "attach"  # in the trial's folder, while it is open
 MAX_FILE_BYTES = 16 * 1024**2
 COMMAND_SECONDS = 300
 

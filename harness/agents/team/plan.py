@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from milepost.harness.agents.llm.role import InvalidCallError
-from milepost.harness.agents.llm.turns import Json
+from milepost.harness.gateway.apis.api import Json
 
 EVERYTHING = "."
 

@@ -6,10 +6,10 @@ from functools import partial
 import msgspec
 
 from milepost.harness.agents.llm.role import InvalidCallError, Outcome, Role, read_claim
-from milepost.harness.agents.llm.turns import Json
 from milepost.harness.agents.team.plan import Subtask, plain_path, read_plan
 from milepost.harness.agents.team.prompts import prompt, tools
 from milepost.harness.agents.team.state import HandOver, Notes, Review
+from milepost.harness.gateway.apis.api import Json
 from milepost.harness.tools.contract import Permission
 from milepost.records.record import Claim
 

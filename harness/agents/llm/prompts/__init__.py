@@ -4,7 +4,7 @@ import json
 from functools import cache
 from importlib.resources import files
 
-from milepost.harness.agents.llm.turns import Json
+from milepost.harness.gateway.apis.api import Json
 
 
 @cache

@@ -1,7 +1,7 @@
 """What the team's members are told. A change here changes what is measured."""
 
 from milepost.harness.agents.llm import prompts
-from milepost.harness.agents.llm.turns import Json
+from milepost.harness.gateway.apis.api import Json
 
 
 def prompt(name: str) -> str:
