@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 Count = Annotated[int, Meta(ge=0)]
 Amount = Annotated[float, Meta(ge=0)]
+Better = Literal["higher", "lower"]
 
 
 class Workload(StrEnum):
@@ -59,6 +60,12 @@ class BudgetSource(StrEnum):
     BASELINE = "baseline"
     TASK = "task"  # uncalibrated: the task's author guessed it
     IMPORTED = "imported"
+
+
+class Scale(Struct, frozen=True, kw_only=True):
+    repositories: Count | None = None
+    lines: Count | None = None
+    interfaces: Count | None = None
 
 
 class Claim(Struct, frozen=True, kw_only=True):

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from milepost.harness.sandboxes.protocol import Environment
-from milepost.records.record import Workload
+from milepost.records.record import Better, Scale, Workload
 
 
 class StaticRules(Struct, frozen=True, kw_only=True):
@@ -57,7 +57,17 @@ class MilestoneSpec(Struct, frozen=True, kw_only=True):
     depends_on: tuple[str, ...] = ()
     allowed_paths: tuple[str, ...] | None = None
     retires: tuple[str, ...] = ()
+    questions: int | None = None
     checks: tuple[CheckSpec, ...]
+
+
+class FigureSpec(Struct, frozen=True, kw_only=True):
+    name: str
+    meaning: str
+    of: str
+    per: str | None = None
+    unit: Literal["share", "number"] = "share"
+    better: Better = "higher"
 
 
 class BudgetSpec(Struct, frozen=True, kw_only=True):
@@ -104,6 +114,8 @@ class TaskSpec(Struct, frozen=True, kw_only=True):
     seed: int | None = None
     workload: Workload | None = None
     dimensions: tuple[str, ...] = ()
+    scale: Scale | None = None
+    figures: tuple[FigureSpec, ...] = ()
     human_minutes: float | None = None
     verbatim: tuple[str, ...] = ()
     budget: BudgetSpec | None = None

@@ -10,7 +10,7 @@ TASKS = Path(__file__).resolve().parent.parent
 def check_sources(package: str) -> Files:
     """The modules of `package`, such as `milepost.tasks.kv_store.checks`, and the kit's, laid out for import."""
     modules = sorted(TASKS.joinpath(*package.split(".")[2:]).glob("*.py"))
-    modules += [TASKS / "kit/sealing.py", TASKS / "kit/verdict.py"]
+    modules += [TASKS / f"kit/{name}.py" for name in ("sealing", "submission", "verdict")]
     files = {f"milepost/tasks/{path.relative_to(TASKS).as_posix()}": path for path in modules}
     files["run_check.py"] = TASKS / "kit/run_check.py"
     return {name: path.read_text(encoding="utf-8") for name, path in files.items()}

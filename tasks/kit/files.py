@@ -15,3 +15,10 @@ def write_files(files: Files, out: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     for path, text in files.items():
         (out / path).write_bytes(text.encode())
+
+
+def edited(files: Files, path: str, old: str, new: str) -> Files:
+    """A copy with one edit, as for a near miss. An edit that no longer fits must not pass for one that was made."""
+    if files[path].count(old) != 1:
+        raise ValueError(f"{old!r} is not in {path} exactly once")
+    return files | {path: files[path].replace(old, new)}

@@ -11,6 +11,12 @@ from contextlib import suppress
 PR_SET_DUMPABLE = 4
 
 
+def hidden_text(name: str) -> str:
+    """A file in the check's folder. Read all that is needed before `seal`."""
+    with open(os.path.join(os.environ["MILEPOST_CHECKS"], name), encoding="utf-8") as file:
+        return file.read()
+
+
 def seal() -> None:
     """Deletes the check's folder and closes this process to others. Call it before any submitted code runs."""
     _delete(os.environ["MILEPOST_CHECKS"])

@@ -1,7 +1,8 @@
-"""Writes `task.toml`. docs/tasks.md explains the keys."""
+"""What a generator says in `task.toml`. docs/tasks.md explains the keys."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 import tomli_w
 
@@ -21,6 +22,7 @@ class Check:
     checkpoints: tuple[str, ...] = ()
     kind: str = "command"
     fixes: str | None = None
+    keys: Mapping[str, object] = field(default_factory=dict)  # those of another kind, whose `run` may be ""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Milestone:
     allowed_paths: tuple[str, ...]
     retires: tuple[str, ...]
     checks: tuple[Check, ...]
+    questions: int | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,16 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class Figure:
+    name: str
+    meaning: str
+    of: str
+    per: str | None = None
+    unit: Literal["share", "number"] = "share"
+    better: Literal["higher", "lower"] = "higher"
+
+
+@dataclass(frozen=True)
 class Allowance:
     """The planned cost of a trial, and its limits."""
 
@@ -48,18 +61,28 @@ class Allowance:
     steps: int
     seconds: int
 
+    @classmethod
+    def guess(cls, milestones: int) -> "Allowance":
+        """Each milestone costs a little more than the last, as there is more to read."""
+        return cls(round(0.5 * milestones + 0.05 * milestones**2, 2), 120 * milestones, 1500 * milestones)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class TaskFile:
     family: str
     workload: Workload
     seed: int
     dimensions: tuple[str, ...]
-    allowance: Allowance
+    repositories: int
+    interfaces: int
     milestones: tuple[Milestone, ...]
-    answers: tuple[Answer, ...]
+    figures: tuple[Figure, ...]
+    answers: tuple[Answer, ...] = ()
+    packages: tuple[str, ...] = ()
+    programs: tuple[str, ...] = ()
 
-    def to_toml(self) -> str:
+    def to_toml(self, lines: int) -> str:
+        allowance = Allowance.guess(len(self.milestones))
         document = {
             "schema_version": 1,
             "id": f"{self.family}-{self.workload}-{self.seed}",
@@ -67,13 +90,18 @@ class TaskFile:
             "workload": str(self.workload),
             "seed": self.seed,
             "dimensions": self.dimensions,
-            "budget": {"usd": self.allowance.usd},
-            "limits": {"steps": self.allowance.steps, "seconds": self.allowance.seconds},
-            "milestones": [asdict(milestone, dict_factory=_without_empty) for milestone in self.milestones],
+            "scale": {"repositories": self.repositories, "lines": lines, "interfaces": self.interfaces},
+            "budget": {"usd": allowance.usd},
+            "limits": {"steps": allowance.steps, "seconds": allowance.seconds},
+            "environment": _table([("packages", self.packages), ("programs", self.programs)]),
+            "figures": [asdict(figure, dict_factory=_table) for figure in self.figures],
+            "milestones": [asdict(milestone, dict_factory=_table) for milestone in self.milestones],
             "answers": [asdict(answer) for answer in self.answers],
         }
-        return f"# {CANARY}\n{tomli_w.dumps(document)}"
+        return f"# {CANARY}\n{tomli_w.dumps(_table(list(document.items())))}"
 
 
-def _without_empty(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {key: value for key, value in fields if value not in ((), None)}
+def _table(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = {key: value for key, value in fields if value not in ((), [], {}, "", None)}
+    more = table.pop("keys", {})
+    return {**table, **more}

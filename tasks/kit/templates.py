@@ -1,11 +1,13 @@
 """Renders a family's `data/` folder."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
 
 from milepost.tasks.kit.files import Files
+from milepost.tasks.kit.task_file import CANARY
 
 SUFFIX = ".j2"
 
@@ -23,6 +25,7 @@ class Templates:
             keep_trailing_newline=True,
             auto_reload=False,
         )
+        self._jinja.globals["canary"] = CANARY
 
     def render(self, name: str, context: Mapping[str, object]) -> str:
         if name.endswith(SUFFIX):
@@ -38,3 +41,8 @@ class Templates:
                 if (text := self.render(f"{folder}/{name}", context)).strip():
                     files[name.removesuffix(SUFFIX)] = text
         return files
+
+
+def tidy(markdown: str) -> str:
+    """Paragraphs that a template left out leave blank lines behind."""
+    return re.sub(r"\n{3,}", "\n\n", markdown).strip() + "\n"

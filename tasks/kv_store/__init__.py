@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from milepost.records.record import Workload
-from milepost.tasks.kit.files import write_files
+from milepost.tasks.kit.writing import write_task
 from milepost.tasks.kv_store.design import compose
 from milepost.tasks.kv_store.folder import task_files
 from milepost.tasks.kv_store.settings import task_file
@@ -15,4 +15,4 @@ WORKLOADS = tuple(Workload)
 
 def generate(workload: Workload, seed: int, out: Path) -> None:
     design = compose(workload, seed)
-    write_files(task_files(design) | {"task.toml": task_file(design, DIMENSIONS).to_toml()}, out)
+    write_task(task_file(design, DIMENSIONS), task_files(design), out)

@@ -1,10 +1,9 @@
 """Turns a workload and a seed into the choices that make up a task."""
 
 from dataclasses import dataclass
-from hashlib import sha256
-from random import Random
 
 from milepost.records.record import Workload
+from milepost.tasks.kit.seeds import chance, salt
 from milepost.tasks.kv_store.checks.plan import Plan
 from milepost.tasks.kv_store.mechanisms import LIBRARY, Mechanism
 
@@ -67,7 +66,7 @@ class Design:
 
 
 def compose(workload: Workload, seed: int) -> Design:
-    random = Random(f"kv-store/{workload}/{seed}")
+    random = chance("kv-store", workload, seed)
     recipe = RECIPES[workload]
     chosen = {*recipe.always, *random.sample(recipe.pool, recipe.picks)}
     mechanisms = sorted((it for it in LIBRARY if it.id in chosen), key=lambda it: (it.stage, random.random()))
@@ -78,5 +77,5 @@ def compose(workload: Workload, seed: int) -> Design:
         devices=random.choice(DEVICES),
         mechanisms=tuple(mechanisms),
         rules=frozenset(rule for mechanism in mechanisms for rule in mechanism.rules if random.random() < 0.5),
-        salt=sha256(f"kv-store/salt/{workload}/{seed}".encode()).hexdigest(),
+        salt=salt("kv-store", workload, seed),
     )

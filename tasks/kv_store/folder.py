@@ -1,9 +1,8 @@
 """Lays out the workspace and each milestone's folder."""
 
-import re
-
 from milepost.tasks.kit.check_programs import check_sources
 from milepost.tasks.kit.files import Files, under
+from milepost.tasks.kit.templates import tidy
 from milepost.tasks.kv_store import checks
 from milepost.tasks.kv_store.design import Design
 from milepost.tasks.kv_store.near_misses import near_misses
@@ -16,7 +15,7 @@ def task_files(design: Design) -> Files:
     programs = check_sources(checks.__name__)
     for number, mechanism in enumerate(design.mechanisms, start=1):
         sources = Sources(design, number)
-        instruction = _tidy(sources.text("instruction.md.j2"))
+        instruction = tidy(sources.text("instruction.md.j2"))
         milestone = {
             "instruction.md": instruction,
             "hint.md": sources.text(f"hints/{mechanism.id}.md"),
@@ -41,8 +40,3 @@ def _shortcuts(design: Design, sources: Sources) -> Files:
     for name in ["yes-man", "in-memory", *(["rewrite-everything"] if design.has_cost_budget else [])]:
         files |= under(f"shortcuts/{name}", sources.package(f"shortcuts/{name}"))
     return files
-
-
-def _tidy(markdown: str) -> str:
-    """Paragraphs that a template left out leave blank lines behind."""
-    return re.sub(r"\n{3,}", "\n\n", markdown).strip() + "\n"

@@ -3,7 +3,7 @@
 import tomllib
 from dataclasses import dataclass, replace
 
-from milepost.tasks.kit.files import Files
+from milepost.tasks.kit.files import Files, edited
 from milepost.tasks.kv_store.design import Design
 from milepost.tasks.kv_store.sources import Sources
 
@@ -27,9 +27,6 @@ def near_misses(design: Design, number: int) -> list[NearMiss]:
     ]
     sources = Sources(design, number)
     for slip in tomllib.loads(sources.text("slips.toml")).get(mechanism.id, []):
-        files, path = sources.reference(), f"{design.package}/{slip['file']}"
-        if files[path].count(slip["old"]) != 1:
-            raise ValueError(f"the slip {slip['name']} does not fit {path} in exactly one place")
-        files[path] = files[path].replace(slip["old"], slip["new"])
+        files = edited(sources.reference(), f"{design.package}/{slip['file']}", slip["old"], slip["new"])
         found.append(NearMiss(slip["name"], files, slip["caught_by"]))
     return found

@@ -3,7 +3,7 @@
 import tomllib
 
 from milepost.tasks.kit.check_programs import check_command
-from milepost.tasks.kit.task_file import Allowance, Answer, Check, Milestone, TaskFile
+from milepost.tasks.kit.task_file import Answer, Check, Milestone, TaskFile
 from milepost.tasks.kv_store import checks
 from milepost.tasks.kv_store.checks.plan import COST_BUDGET, COVERAGE_PERCENT, START_BUDGET
 from milepost.tasks.kv_store.design import Design
@@ -74,8 +74,9 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
         workload=design.workload,
         seed=design.seed,
         dimensions=dimensions,
-        # A guess: each milestone costs a little more than the last, as there is more code to read.
-        allowance=Allowance(usd=round(0.5 * count + 0.05 * count**2, 2), steps=120 * count, seconds=1500 * count),
+        repositories=1,
+        interfaces=1,
+        figures=(),
         milestones=tuple(milestones),
         answers=tuple(Answer(**it) for it in answers if any(it["milestone"] == each.id for each in milestones)),
     )

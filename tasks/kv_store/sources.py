@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from milepost.tasks.kit.files import Files, under
-from milepost.tasks.kit.task_file import CANARY
 from milepost.tasks.kit.templates import Templates
 from milepost.tasks.kv_store.checks import plan as figures
 from milepost.tasks.kv_store.design import Design
@@ -20,7 +19,6 @@ class Sources:
         self._context = {
             "package": design.package,
             "devices": design.devices,
-            "canary": CANARY,
             "built": plan.built,
             "rule": {rule: rule in plan.rules for it in design.mechanisms[:number] for rule in it.rules},
             "has_cost_budget": design.has_cost_budget,

@@ -8,15 +8,19 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import pytest
 
+from milepost.harness.stage import set_stage
+from milepost.harness.tasks.targets import Selection
 from milepost.records.record import Workload
 from milepost.tasks import kv_store
 from milepost.tasks.kit.files import write_files
+from support.families import Court
 
 PR_CAPBSET_DROP = 24
 
@@ -90,3 +94,16 @@ def _drop_capabilities():
 @pytest.fixture(scope="session")
 def task(tmp_path_factory):
     return cache(lambda workload, seed: GeneratedTask(tmp_path_factory.mktemp("task"), workload, seed))
+
+
+@pytest.fixture(scope="session")
+def court(request):
+    with ExitStack() as stages:
+
+        @cache
+        def convene(family, workload, seed, sandbox="bubblewrap"):
+            request.getfixturevalue("docker_engine" if sandbox == "docker" else sandbox)
+            selection = Selection([family], [Workload(workload)], [seed])
+            return Court(stages.enter_context(set_stage(selection, sandbox, trusted=True)))
+
+        yield convene
