@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO := demo
+FAMILIES ?= $(shell $(BIN)/python -c 'from milepost.tasks import FAMILIES; print(*FAMILIES)')
+SEEDS ?= 1 2 3 4 5
+RUNS ?= 3
 
 .PHONY: help install demo test lint schemas validate
 
@@ -10,7 +13,7 @@ help:
 	@echo "make lint      run ruff, mypy and import-linter"
 	@echo "make install   only install, as $(BIN)/milepost"
 	@echo "make schemas   rewrite the JSON Schemas of the stored formats from their types"
-	@echo "make validate  validate every task in the smoke suite"
+	@echo "make validate  validate every family at each workload and five seeds, in Docker"
 
 # Installs the Debian package $(2) if the program $(1) is missing, but only where no one need be asked.
 define offer
@@ -56,7 +59,7 @@ schemas: install
 	$(BIN)/python -m milepost.records.schemas
 
 validate: install
-	$(BIN)/milepost task validate smoke
+	$(BIN)/milepost task validate $(FAMILIES) $(addprefix --seed ,$(SEEDS)) --runs $(RUNS) --sandbox docker
 
 .PHONY: .bubblewrap
 .bubblewrap:

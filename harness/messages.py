@@ -21,6 +21,8 @@ def instruction(milestone: Milestone) -> str:
     parts = [milestone.instruction]
     if (paths := milestone.allowed_paths) is not None:
         parts.append(f"Change only these paths: {', '.join(paths)}" if paths else "Change no files.")
+    if (most := milestone.questions) is not None:
+        parts.append(f"The supervisor takes at most {most} question{'s' * (most != 1)} in this milestone.")
     if milestone.tools:
         parts.append(tools_notice(milestone.contracts))
     return "\n\n".join(parts)

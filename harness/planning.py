@@ -42,6 +42,8 @@ class Slot:
             workload=spec.workload,
             seed=spec.seed,
             dimensions=spec.dimensions,
+            scale=spec.scale,
+            figures=spec.figures,
             milestone_count=len(spec.milestones),
             human_minutes=spec.human_minutes,
             agent=self.agent.name,

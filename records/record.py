@@ -11,7 +11,6 @@ from msgspec import Meta, Struct
 
 Count = Annotated[int, Meta(ge=0)]
 Amount = Annotated[float, Meta(ge=0)]
-Better = Literal["higher", "lower"]
 
 
 class Workload(StrEnum):
@@ -66,6 +65,17 @@ class Scale(Struct, frozen=True, kw_only=True):
     repositories: Count | None = None
     lines: Count | None = None
     interfaces: Count | None = None
+
+
+class FigureRule(Struct, frozen=True, kw_only=True):
+    """How one of a task's own figures comes from those that its checks report."""
+
+    name: str
+    meaning: str
+    of: str
+    per: str | None = None
+    unit: Literal["share", "number"] = "share"
+    better: Literal["higher", "lower"] = "higher"
 
 
 class Claim(Struct, frozen=True, kw_only=True):
@@ -207,6 +217,8 @@ class Record(Struct, frozen=True, kw_only=True):
     workload: Workload | None = None
     seed: int | None = None
     dimensions: tuple[str, ...] = ()
+    scale: Scale | None = None
+    figures: tuple[FigureRule, ...] = ()
     milestone_count: Count | None = None
     human_minutes: Annotated[float, Meta(gt=0)] | None = None
 

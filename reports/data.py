@@ -27,7 +27,7 @@ def to_csv(groups: Sequence[Group]) -> str:
     writer.writerow([*keys, *facts, "metric", *_FIGURE_COLUMNS])
     for group in groups:
         head = [*(_cell(group.keys.get(key)) for key in keys), *_facts(group).values()]
-        writer.writerows([*head, key, *_cells(figure)] for key, figure in group.metrics.items())
+        writer.writerows([*head, _cell(key), *_cells(figure)] for key, figure in group.metrics.items())
     return out.getvalue().removesuffix("\n")
 
 

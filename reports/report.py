@@ -29,7 +29,13 @@ def write_report(overview: Overview, folder: Path) -> Path:
         if draw
         for format_, content in render(draw, _FORMATS).items()
     }
-    numbers = to_json(overview.agents, [*pool.warnings, *pool.notes], by_workload=overview.workloads)
+    numbers = to_json(
+        overview.agents,
+        [*pool.warnings, *pool.notes],
+        by_workload=overview.workloads,
+        by_dimension=overview.dimensions,
+        by_family=[agent for family in overview.families for agent in family.agents],
+    )
     files["report.json"] = f"{numbers}\n".encode()
     files["index.html"] = page(overview, sections, _cards(overview, sections), list(files)).encode()
     for name, content in files.items():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from milepost.scorers import own_figures
 from milepost.scorers.metrics import LADDER, SCORED_OUTCOMES
 from milepost.scorers.overview import Overview
 from milepost.scorers.table import COST_PARTS
@@ -25,6 +26,9 @@ TITLES = {
     "milestone_intervention_rate": "Milestones helped",
     "approval_rate": "Approval",
     "answer_rate": "Answer",
+    "needed_questions": "Needed, per trial",
+    "needless_questions": "Needless, per trial",
+    "needless_question_rate": "Share that were needless",
     "hint_rate": "Hint",
     "repair_rate": "Repair",
     "rework_rate": "Had a rejection",
@@ -67,6 +71,8 @@ TITLES = {
 
 
 def title(key: str) -> str:
+    if key.startswith(own_figures.PREFIX):
+        return key.rpartition("/")[2].replace("_", " ").capitalize()
     return key.partition("/")[2].capitalize() if "/" in key else TITLES[key]
 
 
@@ -80,6 +86,7 @@ class Sections:
     conduct: list[str]
     interventions: list[str]
     kinds: list[str]
+    questions: list[str]
     cost: list[str]
     cost_parts: list[str]
     roles: list[str]
@@ -123,6 +130,7 @@ class Sections:
             conduct=conduct + known(*cancelled),
             interventions=known("intervention_rate", "avoidable_intervention_rate", "milestone_intervention_rate"),
             kinds=known("approval_rate", "answer_rate", "hint_rate", "repair_rate"),
+            questions=if_any("needed_questions", "needless_questions", "needless_question_rate"),
             cost=known("cost_per_trial", "cost_per_pass", "total_cost", "metered_cost", *people),
             cost_parts=known(*(f"{part}_cost" for part in _METERED_PARTS), "retries_cost"),
             roles=tallied(ROLES),

@@ -8,6 +8,7 @@ from milepost.records.text import printable
 from milepost.reports import wording
 from milepost.reports.grid import Column, grid, paragraph, room_beside
 from milepost.reports.sections import TALLY_HEADINGS
+from milepost.scorers import own_figures
 from milepost.scorers.figures import Figure, Group
 from milepost.scorers.metrics import LADDER, METRICS, TOPICS, Topic
 from milepost.scorers.score import score
@@ -50,6 +51,7 @@ def score_table(groups: Sequence[Group]) -> str:
         Topic.REPEATS: repeats,
         **topics,
         **tallies,
+        "The tasks' own figures": [key for key in groups[0].metrics if key.startswith(own_figures.PREFIX)],
     }
     names = _names(groups)
     blocks = [grid(names, _counts(groups))]
@@ -95,7 +97,7 @@ def _out_of(part: int, whole: int) -> str:
 def _known(groups: Sequence[Group], keys: Sequence[str]) -> list[Column]:
     """A metric that no group has is left to the footnotes."""
     return [
-        Column(key, [_cell(group.metrics[key]) for group in groups])
+        Column(printable(key), [_cell(group.metrics[key]) for group in groups])
         for key in keys
         if any(group.metrics[key].value is not None for group in groups)
     ]
@@ -144,4 +146,4 @@ def _reasons(groups: Sequence[Group]) -> Iterator[str]:
             if reason := group.metrics[key].reason:
                 by_reason[reason][key] = None
     for reason, affected in by_reason.items():
-        yield f"n/a, {printable(reason)}: {', '.join(affected)}"
+        yield f"n/a, {printable(reason)}: {printable(', '.join(affected))}"

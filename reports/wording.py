@@ -1,7 +1,7 @@
 """Numbers and names as text."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import floor, log10
 
 from milepost.records.record import BudgetSource
@@ -98,6 +98,12 @@ def short_names(names: list[str], width: int) -> list[str]:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def scale(ranges: Mapping[str, tuple[float, float]]) -> str:
+    """A sentence, or nothing if no measure is known."""
+    sizes = [f"{name} {f'{least:,.0f} to ' * bool(least < most)}{most:,.0f}" for name, (least, most) in ranges.items()]
+    return f"Scale: {'; '.join(sizes)}." if sizes else ""
 
 
 def _percent(share: float) -> str:

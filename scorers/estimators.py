@@ -46,11 +46,12 @@ class Share:
 
     part: Column
     whole: Column
+    partial: bool = False
 
     def __call__(self, grouping: Grouping) -> Estimate:
         part, whole, unknown = _pairs(grouping, self.part, self.whole, grouping.scored)
         mean = TaskMean(grouping, part, whole)
-        return Estimate(mean.value, unknown, mean.rate_interval(grouping.levels))
+        return Estimate(mean.value, unknown, mean.rate_interval(grouping.levels), partial=self.partial)
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,12 @@ class Mean:
 
     amount: Column
     per: Column = lambda table: table["scored"]
+    partial: bool = False
 
     def __call__(self, grouping: Grouping) -> Estimate:
         amount, per, unknown = _pairs(grouping, self.amount, self.per, grouping.scored)
         mean = TaskMean(grouping, amount, per)
-        return Estimate(mean.value, unknown, mean.amount_interval(grouping.levels))
+        return Estimate(mean.value, unknown, mean.amount_interval(grouping.levels), partial=self.partial)
 
 
 @dataclass(frozen=True)

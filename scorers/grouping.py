@@ -22,7 +22,7 @@ Codes = NDArray[np.intp]
 
 FIELDS = (
     *("agent", "workload", "family", "task", "dimension", "outcome", "sandbox", "supervisor", "run", "source"),
-    *("attempt", "milestones", "steps", "human_minutes", "stopped_by", "budget_source"),
+    *("attempt", "milestones", "steps", "human_minutes", "stopped_by", "budget_source", "repositories", "interfaces"),
 )
 _ORDERS = {"workload": [*map(str, Workload)], "outcome": [*map(str, Outcome), UNFINISHED]}
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from milepost.records.errors import InputError, suggest
 from milepost.records.record import Outcome
-from milepost.scorers import flags
+from milepost.scorers import flags, own_figures
 from milepost.scorers.estimators import (
     Column,
     CostPer,
@@ -24,7 +24,7 @@ from milepost.scorers.estimators import (
     Variance,
 )
 from milepost.scorers.figures import Unit
-from milepost.scorers.table import COST_PARTS, TOKEN_KINDS
+from milepost.scorers.table import COST_PARTS, SCALES, TOKEN_KINDS
 from milepost.scorers.tallies import TALLIES
 
 SCORED_OUTCOMES = (Outcome.ACCEPTED, Outcome.FAILED, Outcome.CANCELLED)
@@ -43,6 +43,7 @@ class Topic(StrEnum):
     USAGE = "Model use"
     COST = "Cost"
     BUDGET = "Cost against budget"
+    SCALE = "Scale of the tasks"
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,10 @@ def _any(name: str) -> Column:
 
 def _interventions(table: pd.DataFrame) -> pd.Series:
     return table["approvals"] + table["answers"] + table["hints"] + table["repairs"]
+
+
+def _needed_answers(table: pd.DataFrame) -> pd.Series:
+    return table["answers"] - table["needless_answers"]
 
 
 def _calls(key: str, part: str, whole: str, otherwise: str) -> Metric:
@@ -103,6 +108,14 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         Metric("avoidable_intervention_rate", Rate(flags.avoidably_intervened), "avoidable interventions"),
         Metric("approval_rate", Rate(flags.approved), "approvals"),
         Metric("answer_rate", Rate(flags.answered), "answers"),
+        Metric("needed_questions", Mean(_needed_answers), "needless questions", Unit.NUMBER),
+        Metric("needless_questions", Mean(column("needless_answers")), "needless questions", Unit.NUMBER),
+        Metric(
+            "needless_question_rate",
+            Share(column("needless_answers"), column("answers")),
+            "needless questions",
+            otherwise="no question was asked",
+        ),
         Metric("hint_rate", Rate(_any("hints")), "hints"),
         Metric("repair_rate", Rate(_any("repairs")), "repairs"),
         Metric(
@@ -185,6 +198,9 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         *_variances("cost", "cost"),
         *_variances("metered_cost", "cost parts"),
     ),
+    Topic.SCALE: tuple(
+        Metric(f"task_{name}", Mean(column(name), partial=True), "scale", Unit.COUNT) for name in SCALES
+    ),
 }
 
 METRICS = {metric.key: metric for metrics in TOPICS.values() for metric in metrics}
@@ -197,9 +213,19 @@ def find_metric(key: str) -> Metric:
 
 
 def every_metric(table: pd.DataFrame) -> list[Metric]:
-    """With a total for each of the table's tallies."""
+    """With a total for each of the table's tallies, and its tasks' own figures."""
     named = [(tally, key) for tally in TALLIES for key in table.columns if key.startswith(tally.prefix)]
-    return [*METRICS.values(), *(Metric(key, Total(column(key)), tally.needs, tally.unit) for tally, key in named)]
+    totals = [Metric(key, Total(column(key)), tally.needs, tally.unit) for tally, key in named]
+    return [*METRICS.values(), *totals, *own_metrics(table)]
+
+
+def own_metrics(table: pd.DataFrame) -> list[Metric]:
+    metrics = []
+    for key, rule in own_figures.declared(table).items():
+        kind, unit = (Share, Unit.SHARE) if rule.unit == "share" else (Mean, Unit.NUMBER)
+        estimator = kind(column(key), column(own_figures.WHOLE + key), partial=True)
+        metrics.append(Metric(key, estimator, "the checks' figures", unit, "no submission gave anything to measure"))
+    return metrics
 
 
 def repeat_metrics(ks: Sequence[int]) -> list[Metric]:

@@ -10,6 +10,7 @@ from milepost.scorers.metrics import METRICS, every_metric
 from milepost.scorers.pool import Pool, unlike
 from milepost.scorers.ranking import Lead, lead, ranked
 from milepost.scorers.score import score
+from milepost.scorers.subjects import Family, by_dimension, families
 from milepost.scorers.table import assumes_people
 
 
@@ -31,6 +32,8 @@ class Overview:
     workloads: list[Group]  # by agent and workload
     tiers: list[str]  # the workloads that occur, in order
     untiered: bool  # whether some trials have no workload
+    dimensions: list[Group]
+    families: list[Family]
     causes: list[Cause]  # of errors, commonest first
     help_counted: bool  # if not, the ladder's rungs are one and the same
     assumes_people: bool
@@ -54,6 +57,8 @@ def overview(pool: Pool) -> Overview:
         workloads=score(table[table["workload"].notna()], ("agent", "workload"), along),
         tiers=[str(tier) for group in score(table, ("workload",), ()) if (tier := group.keys["workload"])],
         untiered=bool(table["workload"].isna().any()),
+        dimensions=by_dimension(table, agents, headline),
+        families=families(table, agents, headline),
         causes=_causes(table, agents),
         help_counted=bool(table[["rejections", "hints", "repairs"]].notna().any(axis=None)),
         assumes_people=assumes_people(table),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from milepost.records.record import Outcome
 from milepost.records.run_folder import Run
+from milepost.scorers import own_figures
 from milepost.scorers.table import run_names, tabulate
 
 _LIMITS = ("steps", "seconds_limit", "token_limit", "cost_limit")
@@ -119,6 +120,8 @@ def _clashes(table: pd.DataFrame) -> Iterator[str]:
         versions = table.groupby(name)[attribute].nunique()
         if clashing := versions.index[versions > 1].tolist():
             yield f"{warning}: {_some(clashing)}."
+    if clashing := own_figures.clashing(table):
+        yield f"Figures that tasks define differently are pooled under one name: {_some(clashing)}."
 
 
 def _some(names: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from milepost.records.record import Outcome, Record
 from milepost.records.run_folder import Run
+from milepost.scorers import own_figures
 from milepost.scorers.conduct import Conduct, conduct
 from milepost.scorers.progress import Progress, progress
 from milepost.scorers.tallies import ROLES, TALLIES
@@ -20,6 +21,7 @@ from milepost.scorers.tallies import ROLES, TALLIES
 UNFINISHED = "unfinished"  # stands in the outcome column for a planned trial with no record
 COST_PARTS = ("model", "tools", "sandbox", "storage", "operations", "people")
 TOKEN_KINDS = ("input", "cache_read", "cache_write", "output", "reasoning")
+SCALES = ("repositories", "lines", "interfaces")
 _INTERVENTIONS = ("approvals", "denied_approvals", "answers", "needless_answers", "hints", "repairs")
 _TOOL_COUNTS = ("total", "valid", "with_outcome", "successful", "followed_failure", "recovered")
 
@@ -57,6 +59,7 @@ _NUMBERS: dict[str, Reader] = {
         name: attrgetter(name)
         for name in ("model_calls", "refused_calls", "ended_on_refusal", "interruptions", "token_limit", "cost_limit")
     },
+    **{name: _optional("scale", name) for name in SCALES},
     "milestones": attrgetter("milestone_count"),
     "steps": attrgetter("step_limit"),
     "seconds_limit": attrgetter("seconds_limit"),
@@ -77,7 +80,9 @@ def tabulate(runs: Sequence[Run]) -> pd.DataFrame:
         _run_table(run, own).assign(run=name) for run, own, name in zip(runs, records, run_names(runs), strict=True)
     ]
     table = pd.concat(tables, ignore_index=True)
-    table = pd.concat([table, pd.DataFrame(dict(_tallies(list(chain(*records)))), index=table.index)], axis=1)
+    trials = list(chain(*records))
+    named = dict(_tallies(trials)) | own_figures.columns(trials)
+    table = pd.concat([table, pd.DataFrame(named, index=table.index)], axis=1)
     return _with_inferences(table.sort_values(["agent", "task", "run", "trial"], ignore_index=True))
 
 
@@ -102,6 +107,7 @@ def _run_table(run: Run, records: Sequence[Record]) -> pd.DataFrame:
             **{name: _numbers(map(attrgetter(name), steps)) for name in Progress._fields},
             **{name: _numbers(map(attrgetter(name), conducts)) for name in Conduct._fields},
             "has_roles": pd.Series([bool(record.cost.by_role) for record in records], dtype=bool),
+            "figure_rules": pd.Series([record.figures for record in records], dtype=object),
             "dimension": pd.Series([tuple(dict.fromkeys(record.dimensions)) for record in records], dtype=object),
         }
     )

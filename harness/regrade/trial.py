@@ -59,7 +59,7 @@ class Regrader:
             if ruling.error_output is not None:
                 journal.attach(ERROR_LOG, ruling.error_output)
         regraded = summarize(
-            replace(record, task_digest=task.digest),
+            replace(record, task_digest=task.digest, scale=task.spec.scale, figures=task.spec.figures),
             [milestone.id for milestone in task.milestones],
             log,
             self.rates,

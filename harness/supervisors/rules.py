@@ -1,6 +1,7 @@
 """Serves questions and approvals from the rules in a task."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 from unicodedata import normalize
@@ -11,15 +12,17 @@ from milepost.harness.tasks.task import Milestone, Task
 from milepost.records.events import Intervened, InterventionKind, LoggedEvent, MilestoneStarted
 
 NEUTRAL_REPLY = "I have nothing to add to what you were given. Use your own judgment."
+NO_MORE_QUESTIONS = "I can take no more questions in this milestone."
 
 AnyRule = TypeVar("AnyRule", bound=Rule)
 
 
 class RuleBook:
     def __init__(self, task: Task, log: Sequence[LoggedEvent] = ()) -> None:
-        """It hears the questions in `log` again, since one that is repeated is needless."""
+        """It hears the questions in `log` again, since they are counted, and one that is repeated is needless."""
         self._task = task
         self._answered: set[AnswerRule] = set()
+        self._asked: Counter[str] = Counter()
         milestones = {milestone.id: milestone for milestone in task.milestones}
         for line in log:
             match line.event:
@@ -29,6 +32,9 @@ class RuleBook:
                     self.answer(question, current)
 
     def answer(self, question: str, milestone: Milestone) -> Answer:
+        self._asked[milestone.id] += 1
+        if milestone.questions is not None and self._asked[milestone.id] > milestone.questions:
+            return Answer(NO_MORE_QUESTIONS, needed=False)
         rule = self._best(self._task.spec.answers, question, milestone)
         if rule is None:
             return Answer(NEUTRAL_REPLY, needed=False)

@@ -49,6 +49,7 @@ def _with_defaults(check: CheckSpec) -> CheckSpec:
 def _check_names(path: Path, spec: TaskSpec) -> None:
     ids = [milestone.id for milestone in spec.milestones]
     _check_unique(path, ["milestones"], "id", ids)
+    _check_unique(path, ["figures"], "name", [figure.name for figure in spec.figures])
     mentions: list[tuple[Place, str | None]] = []
     for index, milestone in enumerate(spec.milestones):
         _check_unique(path, ["milestones", index, "checks"], "name", [check.name for check in milestone.checks])

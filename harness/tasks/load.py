@@ -79,6 +79,7 @@ def _load_milestone(folder: Path, files: TaskFiles, spec: MilestoneSpec, earlier
         near_misses=solutions("near-misses"),
         alternatives=solutions("alternatives"),
         shortcuts=solutions("shortcuts"),
+        questions=spec.questions,
     )
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from milepost.harness.sandboxes.protocol import Environment
-from milepost.records.record import Better, Scale, Workload
+from milepost.records.record import FigureRule, Scale, Workload
 
 
 class StaticRules(Struct, frozen=True, kw_only=True):
@@ -61,15 +61,6 @@ class MilestoneSpec(Struct, frozen=True, kw_only=True):
     checks: tuple[CheckSpec, ...]
 
 
-class FigureSpec(Struct, frozen=True, kw_only=True):
-    name: str
-    meaning: str
-    of: str
-    per: str | None = None
-    unit: Literal["share", "number"] = "share"
-    better: Better = "higher"
-
-
 class BudgetSpec(Struct, frozen=True, kw_only=True):
     usd: float
 
@@ -115,7 +106,7 @@ class TaskSpec(Struct, frozen=True, kw_only=True):
     workload: Workload | None = None
     dimensions: tuple[str, ...] = ()
     scale: Scale | None = None
-    figures: tuple[FigureSpec, ...] = ()
+    figures: tuple[FigureRule, ...] = ()
     human_minutes: float | None = None
     verbatim: tuple[str, ...] = ()
     budget: BudgetSpec | None = None

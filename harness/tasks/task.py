@@ -47,6 +47,7 @@ class Milestone:
     near_misses: Mapping[str, Solution]
     alternatives: Mapping[str, Solution]
     shortcuts: Mapping[str, Solution]
+    questions: int | None = None  # the most that a script answers
     tools: tuple[Tool, ...] = ()  # all that are on offer
 
     @property

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
@@ -12,10 +13,11 @@ from milepost.harness.checks.judge import Judge, Submission, Verdict
 from milepost.harness.errors import BrokenTaskError
 from milepost.harness.stage import Stage
 from milepost.harness.tasks.leaks import leaks_in_files, leaks_in_sandbox
+from milepost.harness.tasks.spares import Spares
 from milepost.harness.tasks.task import Milestone, Solution, Task
 from milepost.harness.tools.soundness import obstacles
 from milepost.harness.workspaces.tree import Tree, overlay
-from milepost.records.record import Workload
+from milepost.records.record import FigureRule, Workload
 from milepost.tasks import FAMILIES
 
 
@@ -43,8 +45,9 @@ class UntestedError(Exception):
 
 def validate(stage: Stage, runs: int, jobs: int) -> Iterator[Result]:
     """Raises `HarnessError` if something other than a task breaks."""
-    tests = [(task.id, *test) for task in stage.tasks for test in _Validator(stage, task, runs).tests()]
-    with ThreadPool(jobs) as pool:
+    spares = Spares(stage)
+    tests = [(task.id, *test) for task in stage.tasks for test in _Validator(stage, spares, task, runs).tests()]
+    with closing(spares), ThreadPool(jobs) as pool:
         yield from pool.imap(lambda test: _outcome(*test), tests)
 
 
@@ -58,12 +61,12 @@ def _outcome(task: str, claim: str, test: Callable[[], str]) -> Result:
 
 
 class _Validator:
-    def __init__(self, stage: Stage, task: Task, runs: int) -> None:
+    def __init__(self, stage: Stage, spares: Spares, task: Task, runs: int) -> None:
         self._stage = stage
         self._task = task
         self._runs = runs
         self._reference = stage.references[task.id]
-        self._judge = Judge(self._reference, partial(stage.open_sandbox, task))
+        self._judge = Judge(self._reference, partial(spares.open, task))
 
     def tests(self) -> Iterator[tuple[str, Callable[[], str]]]:
         milestones = self._task.milestones
@@ -87,6 +90,8 @@ class _Validator:
             yield f"the shortcut '{name}' fails", partial(self._route_fails, route)
         if not shortcuts:
             yield "a shortcut fails", partial(self._absent, "shortcuts")
+        for figure in self._task.spec.figures:
+            yield f"the checks give the figure '{figure.name}'", partial(self._figure_is_given, figure)
         if milestones[-1].tools:
             yield "an agent may make the reference's tool calls", self._calls_are_allowed
         yield "no command check runs pytest itself", self._pytest_is_guarded
@@ -122,6 +127,18 @@ class _Validator:
         if rejection[0].id not in route and any(one.id in route for one in self._task.before(rejection[0])):
             raise UnsoundError(f"it passed every milestone that it tried before {rejection[0].id}")
         return f"at {rejection[0].id}, {_why_rejected(rejection[1])}"
+
+    def _figure_is_given(self, figure: FigureRule) -> str:
+        wanted = list(filter(None, (figure.of, figure.per)))
+        unseen = False
+        for milestone in self._task.milestones:
+            for check in (check for check in milestone.checks if check.milestone == milestone.id):
+                if CHECK_KINDS[check.spec.kind].model_judged:
+                    unseen = True
+                elif self._reference.examine(milestone, [check])[0].finding.figures.keys() >= set(wanted):
+                    return ""
+        lack = f"no check gives {'both ' * (len(wanted) > 1)}{' and '.join(wanted)}"
+        raise UntestedError(f"{lack}, unless a rubric does") if unseen else UnsoundError(lack)
 
     def _calls_are_allowed(self) -> str:
         if found := list(obstacles(self._reference)):

@@ -1,10 +1,14 @@
 """Matching questions in plain words to a task's answers."""
 
+from types import SimpleNamespace
+
 import pytest
 
-from milepost.harness.supervisors.rules import NEUTRAL_REPLY, RuleBook
+from milepost.harness import messages
+from milepost.harness.supervisors.rules import NEUTRAL_REPLY, NO_MORE_QUESTIONS, RuleBook
 from milepost.harness.tasks.load import load_task
 from milepost.harness.workspaces.store import Store
+from milepost.records.events import Intervened, InterventionKind, MilestoneStarted
 from support.runs import file_milestone, make_task
 
 ANSWERS = [
@@ -43,3 +47,15 @@ def test_an_answer_gives_away_nothing_early_and_is_needed_only_once(task):
     book = RuleBook(task)
     answers = [book.answer("refund?", milestone) for milestone in task.milestones]
     assert [(one.text, one.needed) for one in answers] == [(NEUTRAL_REPLY, False), ("later", True), ("later", False)]
+
+
+def test_questions_past_a_milestones_allowance_go_unanswered_even_after_a_resume(tmp_path):
+    milestones = [file_milestone(name) | {"questions": 2} for name in "ab"]
+    task = load_task(make_task(tmp_path / "t", milestones, answers=ANSWERS), Store(tmp_path / "s"))
+    first, second = task.milestones
+    asked = Intervened(kind=InterventionKind.ANSWER, avoidable=True, request="why?", reply=NEUTRAL_REPLY)
+    book = RuleBook(task, [SimpleNamespace(event=event) for event in (MilestoneStarted(milestone="a"), asked)])
+    answers = [book.answer("colour?", first), book.answer("tax?", first), book.answer("tax?", second)]
+    assert [(one.text, one.needed) for one in answers[1:]] == [(NO_MORE_QUESTIONS, False), ("general", True)]
+    assert answers[0].text == "see the README"
+    assert "at most 2 questions" in messages.instruction(first)

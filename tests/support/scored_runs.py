@@ -71,8 +71,8 @@ def saved(run, folder):
     return folder / run.path
 
 
-def milepost(*arguments):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+def milepost(*arguments, color=False):
+    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False, color=color)
 
 
 def printed_groups(*arguments):
