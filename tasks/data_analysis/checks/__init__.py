@@ -1,0 +1,1 @@
+"""The check programs, which run in sandboxes."""

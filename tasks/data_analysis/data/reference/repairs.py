@@ -1,0 +1,191 @@
+"""A function for each known defect, in the order in which they must be undone."""
+
+from datetime import timedelta
+
+
+def cancelled_moves(exports, defect):
+    exports.drop("devices", lambda row: row["work_order"] == "cancelled")
+
+
+def provisional_rates(exports, defect):
+    exports.drop("rates", lambda row: row["fixing"] != "close")
+
+
+def inverted_rates(exports, defect):
+    for row in exports["rates"]:
+        if row["feed"] == "broker":
+            row["rate"] = 1 / float(row["rate"])
+
+
+def rates_per_hundred(exports, defect):
+    for row in exports["rates"]:
+        if (row["feed"], row["currency"]) == ("bank", "SEK"):
+            row["rate"] = float(row["rate"]) / 100
+
+
+def merge_chains(exports, defect):
+    for row in exports["accounts"]:
+        while row["merged_into"] and (onward := exports.find("accounts", "number", row["merged_into"])["merged_into"]):
+            row["merged_into"] = onward
+
+
+def exact_repeats(exports, defect):
+    lines = exports[defect["source"]]
+    exports[defect["source"]] = list({(it["device"], it["ref"]): it for it in lines}.values())
+
+
+def serials(exports, defect):
+    for line in exports.touched(defect):
+        line["device"] = exports.find("devices", "serial", line["device"])["device"]
+
+
+def week_rollover(exports, defect):
+    for line in exports.touched(defect):
+        line["time"] += timedelta(weeks=1024)
+
+
+def day_month(exports, defect):
+    for line in exports.touched(defect):
+        if (time := line["time"]).day <= 12:
+            line["time"] = time.replace(month=time.day, day=time.month)
+
+
+def clock_zone(exports, defect):
+    for line in exports.touched(defect):
+        line["time"] -= timedelta(hours=defect["hours"])
+
+
+def stripped_zeros(exports, defect):
+    for line in exports.touched(defect):
+        line["account"] = line["account"] and line["account"].zfill(5)
+
+
+def former_numbers(exports, defect):
+    for line in exports.touched(defect):
+        line["account"] = line["account"] and exports.find("accounts", "former_number", line["account"])["number"]
+
+
+def house_account(exports, defect):
+    for line in exports.touched(defect):
+        if line["account"] == exports.find("accounts", "kind", "house")["number"]:
+            line["account"] = ""
+
+
+def former_codes(exports, defect):
+    for line in exports.touched(defect):
+        line["item"] = exports.find("products", "former_code", line["item"])["code"]
+
+
+def swapped_columns(exports, defect):
+    for line in exports.touched(defect):
+        line["quantity"], line["amount"] = line["amount"], line["quantity"]
+
+
+def thousandths(exports, defect):
+    for line in exports.touched(defect):
+        line["quantity"] /= 1000
+
+
+def packs(exports, defect):
+    for line in exports.touched(defect):
+        line["quantity"] *= int(exports.find("products", "code", line["item"])["pack"])
+
+
+def minor_units(exports, defect):
+    for line in exports.touched(defect):
+        line["amount"] /= 100
+
+
+def negated(exports, defect):
+    for line in exports.touched(defect):
+        line["amount"] *= -1
+
+
+def already_euros(exports, defect):
+    for line in exports.touched(defect):
+        line["currency"] = "EUR"
+
+
+def net_of_vat(exports, defect):
+    for line in exports.touched(defect):
+        line["amount"] *= 1.2
+
+
+def unit_prices(exports, defect):
+    for line in exports.touched(defect):
+        line["amount"] *= line["quantity"]
+
+
+def resent(exports, defect):
+    first = {}
+    for line in sorted(exports[defect["source"]], key=lambda it: it["ref"]):
+        first.setdefault((line["device"], line["time"]), line).setdefault("refs", []).append(line["ref"])
+    exports.drop(defect["source"], lambda row: "refs" not in row)
+
+
+def running_totals(exports, defect):
+    before = {}
+    for line in sorted(exports.touched(defect), key=lambda it: it["time"]):
+        day = line["device"], line["time"].date()
+        line["amount"], before[day] = line["amount"] - before.get(day, 0), line["amount"]
+
+
+def overlap(exports, defect):
+    exports.drop(defect["source"], lambda row: not row["time"].isoformat().startswith(exports.month))
+
+
+def subtotals(exports, defect):
+    exports.drop(defect["source"], lambda row: not row["item"])
+
+
+def superseded(exports, defect):
+    lines = sorted(exports[defect["source"]], key=lambda it: it["time"])
+    exports[defect["source"]] = list({(it["device"], it["ref"]): it for it in lines}.values())
+
+
+def voids(exports, defect):
+    voided = {(it["device"], it["ref"] - 1) for it in exports[defect["source"]] if it["amount"] < 0}
+    exports.drop(defect["source"], lambda row: row["amount"] < 0 or (row["device"], row["ref"]) in voided)
+
+
+def self_tests(exports, defect):
+    exports.drop(defect["source"], lambda row: row["time"].hour < 8)
+
+
+def probes(exports, defect):
+    exports.drop(defect["source"], lambda row: row["account"] == exports.find("accounts", "kind", "probe")["number"])
+
+
+def bench(exports, defect):
+    exports.drop(defect["source"], lambda row: exports.posting(row)["site"] == "it-bench")
+
+
+def training(exports, defect):
+    exports.drop(defect["source"], lambda row: row["login"] == defect["login"])
+
+
+def withdrawals(exports, defect):
+    withdrawn_by = {it["withdraws"]: it["id"] for it in exports["corrections"]}
+
+    def stands(entry):
+        return entry not in withdrawn_by or not stands(withdrawn_by[entry])
+
+    exports.drop("corrections", lambda row: row["withdraws"] or not stands(row["id"]))
+
+
+def quoted_copies(exports, defect):
+    kept = {(it["device"], ref): it["ref"] for it in exports["tills"] for ref in it["refs"]}
+    for row in exports["corrections"]:
+        row["ref"] = kept[row["device"], int(row["ref"])]
+
+
+def differences(exports, defect):
+    sales = {(it["device"], it["ref"]): it["amount"] for it in exports["tills"]}
+    for row in exports["corrections"]:
+        if row["desk"] == "head-office":
+            row["amount"] = sales[row["device"], int(row["ref"])] + float(row["amount"])
+
+
+def lookalikes(exports, defect):
+    alike = lambda it: (it["device"], it["time"].date(), it["item"], it["quantity"], it["account"])
+    exports[defect["source"]] = list({alike(it): it for it in exports[defect["source"]]}.values())

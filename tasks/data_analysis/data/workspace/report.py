@@ -1,0 +1,5 @@
+"""The monthly report. See README.md."""
+
+
+def build(folder):
+    return {}
