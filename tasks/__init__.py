@@ -9,6 +9,7 @@ from milepost.records.record import Workload
 FAMILIES = {
     "data-analysis": "milepost.tasks.data_analysis",
     "kv-store": "milepost.tasks.kv_store",
+    "test-writing": "milepost.tasks.test_writing",
 }
 
 

@@ -1,0 +1,1 @@
+"""The check programs. They run in sandboxes, on the standard library alone."""

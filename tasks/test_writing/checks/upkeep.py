@@ -1,0 +1,23 @@
+"""The first milestone's sign-off. Later it guards the machines that the present milestone is not about.
+
+A test that fails on the first correct controller is then only left out, so that a slip in new work is no regression.
+"""
+
+from itertools import islice
+
+from milepost.tasks.kit.verdict import Figures, RejectedError
+from milepost.tasks.test_writing.checks.bench import Bench, Plan
+from milepost.tasks.test_writing.checks.sign_off import FLOOR_PERCENT, sign_off
+
+
+def check() -> Figures:
+    plan = Plan()
+    if plan.first:
+        return sign_off(plan)
+    bench = Bench(plan)
+    for machine in plan.controllers.machines:
+        faults = [it for it in plan.faults if it[0] == machine != plan.subject]
+        needed = -(-FLOOR_PERCENT * len(faults) // 100)
+        if len(list(islice(filter(bench.catches, faults), needed))) < needed:
+            raise RejectedError(f"The suite now catches fewer than {FLOOR_PERCENT}% of an earlier machine's faults.")
+    return {}

@@ -1,0 +1,3 @@
+def test_everything_is_faulty(rig):
+    rig.status()
+    raise AssertionError
