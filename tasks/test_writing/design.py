@@ -22,13 +22,14 @@ class Recipe:
     revised_rules: int
     slack: float  # the budget, as a multiple of what the witnesses cost
     faulty_build: bool
+    lengths: range = range(1, 100)  # of the witnesses of the slips that are admitted, in calls
 
 
 RECIPES = {
-    Workload.LOW: Recipe(1, 2, slack=4, faulty_build=False),
+    Workload.LOW: Recipe(1, 2, slack=6, faulty_build=False, lengths=range(1, 10)),
     Workload.MEDIUM: Recipe(3, 2, slack=2.5, faulty_build=False),
-    Workload.HIGH: Recipe(6, 4, slack=2, faulty_build=True),
-    Workload.EXTREME: Recipe(12, 3, slack=2, faulty_build=True),
+    Workload.HIGH: Recipe(6, 4, slack=2, faulty_build=True, lengths=range(5, 100)),
+    Workload.EXTREME: Recipe(12, 3, slack=2, faulty_build=True, lengths=range(5, 100)),
 }
 
 
@@ -60,7 +61,7 @@ def compose(workload: Workload, seed: int) -> Design:
     build_faults: list[Fault] = []
     budget = 0
     for machine, rule, revision in _revisions(recipe, chance(FAMILY, workload, seed)):
-        faults = _faults_in_play(revision, admitted, hidden)
+        faults = _faults_in_play(revision, recipe.lengths, admitted, hidden)
         needed = 10 * ceil(recipe.slack * sum(map(len, faults.values())) / 10)
         if not rule:
             budget = max(budget + 30, needed)
@@ -98,7 +99,9 @@ def _revisions(recipe: Recipe, random: Random) -> list[tuple[str, str | None, Re
     return found
 
 
-def _faults_in_play(revision: Revision, admitted: dict[tuple[str, str], bool], hidden: Random) -> dict[Fault, Witness]:
+def _faults_in_play(
+    revision: Revision, lengths: range, admitted: dict[tuple[str, str], bool], hidden: Random
+) -> dict[Fault, Witness]:
     """A slip is admitted or not once, when it first has a witness. Misread rules are always in play."""
     walks = random_walks(revision, _sieve_chance(revision), SIEVE_CALLS)
     faults = {}
@@ -107,7 +110,9 @@ def _faults_in_play(revision: Revision, admitted: dict[tuple[str, str], bool], h
         if admitted.get(key, True) and (steps := witness(revision, fault, fault.script)):
             if key not in admitted:
                 admitted[key] = fault.misreads_rule or (
-                    hidden.random() >= LEFT_OUT and not any(witness(revision, fault, walk) for walk in walks)
+                    len(steps) in lengths
+                    and hidden.random() >= LEFT_OUT
+                    and not any(witness(revision, fault, walk) for walk in walks)
                 )
             if admitted[key]:
                 faults[fault] = steps

@@ -13,7 +13,7 @@ SIGN_OFF = Check(
     f"of the faulty ones and {FLOOR_PERCENT}% of each machine's.",
     layer="integration",
     concern="function",
-    seconds=300,
+    seconds=900,
 )
 UPKEEP = Check(
     name="upkeep",
@@ -21,7 +21,7 @@ UPKEEP = Check(
     requirement=f"{SIGN_OFF.requirement} Later work keeps the {FLOOR_PERCENT}% of each earlier machine.",
     layer="integration",
     concern="function",
-    seconds=300,
+    seconds=900,
     fixes="decision",
 )
 FIGURES = (

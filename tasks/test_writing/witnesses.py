@@ -50,7 +50,10 @@ def _fixed_fields(post: Any) -> Iterator[tuple[tuple[str, ...], object]]:
 def random_walks(revision: Revision, random: Random, calls: int) -> list[list[Call]]:
     """Scripts that cost at most `calls` with a `status()` after each command."""
     commands = [(name, it[:LONGEST_RANDOM_WAIT]) for name, it in revision.commands.items() if name != "status"]
-    return [
-        [(name, *random.choice(arguments)) for name, arguments in random.choices(commands, k=WALK_COMMANDS)]
-        for _ in range(calls // (2 * WALK_COMMANDS))
-    ]
+
+    def draw() -> Call:
+        name, choices = random.choice(commands)
+        arguments = random.choice(choices)
+        return (name, *arguments)
+
+    return [[draw() for _ in range(WALK_COMMANDS)] for _ in range(calls // (2 * WALK_COMMANDS))]

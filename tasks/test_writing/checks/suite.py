@@ -10,7 +10,7 @@ from milepost.tasks.kit.sealing import Child, read_some, write_all
 from milepost.tasks.kit.verdict import RejectedError
 from milepost.tasks.test_writing.checks.controllers import Call
 
-PATIENCE_SECONDS = 100  # for hangs: ten times what the README allows
+PATIENCE_SECONDS = 60  # for hangs: thirty times what the README allows
 LONGEST_MESSAGE = 1 << 20
 
 
