@@ -6,7 +6,7 @@ from milepost.tasks.kit.files import Files
 from milepost.tasks.test_writing.checks.controllers import Call
 from milepost.tasks.test_writing.design import Stage
 from milepost.tasks.test_writing.revision import DATA
-from milepost.tasks.test_writing.witnesses import STATUS, Step
+from milepost.tasks.test_writing.witnesses import STATUS, Step, witness
 
 
 def reference(stage: Stage) -> Files:
@@ -18,10 +18,12 @@ def near_misses(stage: Stage) -> dict[str, Files]:
     """Each changes only a file that every later reference replaces."""
     path = f"tests/test_{stage.machine}.py"
     pinned = '\n\ndef test_the_display(rig):\n    assert rig.status()["display"] == "IDLE"\n'
-    if stage.rule:
+    own = [it for it in stage.faults if it.machine == stage.machine]
+    kept = own[: len(own) // 4]
+    caught = [it for it in own if any(witness(stage.revision, it, other.script) for other in kept)]
+    if stage.rule or 2 * len(caught) >= len(own):  # a few tests can be enough for a small machine
         return {"pins-the-display": reference(stage) | {path: _examples(stage, stage.machine) + pinned}}
-    quarter = sum(it.machine == stage.machine for it in stage.faults) // 4
-    return {"stops-early": reference(stage) | {path: _examples(stage, stage.machine, most=quarter)}}
+    return {"stops-early": reference(stage) | {path: _examples(stage, stage.machine, most=len(kept))}}
 
 
 def modelled(model: str, scripts: Iterable[Sequence[Call]]) -> Files:
