@@ -34,15 +34,22 @@ class Request:
 
 
 _ANY = (
-    "exact_repeats voids subtotals training bench superseded self_tests overlap minor_units swapped_columns negated "
-    "net_of_vat unit_prices week_rollover"
+    "exact_repeats voids training bench superseded self_tests overlap minor_units swapped_columns negated unit_prices"
 )
+# A defect must change the figure: one by account needs no dates, and sets subtotals aside anyway.
+_ALSO = {
+    "day": "subtotals net_of_vat week_rollover",
+    "branch": "subtotals net_of_vat week_rollover",
+    "account": "probes net_of_vat",
+    "category": "week_rollover",
+}
 _ACCOUNTS = "merge_chains former_numbers"
 _RATES = "inverted_rates already_euros rates_per_hundred"
 
 
 def _late(figure: str, by: str, journals: tuple[str, ...], clean: int = 0) -> Request:
-    return Request(figure, journals, by, journals, tuple(Slot(it, _ANY, EXTREME) for it in journals[clean:]))
+    kinds = f"{_ANY} {_ALSO[by]}"
+    return Request(figure, journals, by, journals, tuple(Slot(it, kinds, EXTREME) for it in journals[clean:]))
 
 
 REQUESTS = (
@@ -54,8 +61,10 @@ REQUESTS = (
         (
             Slot("tills", "exact_repeats voids subtotals minor_units", LOW, LOW),
             Slot("tills", "resent", MEDIUM),
-            Slot("tills", "serials minor_units cancelled_moves", MEDIUM),
+            Slot("tills", "serials minor_units cancelled_moves", MEDIUM, MEDIUM),
+            Slot("tills", "serials minor_units", EXTREME),
             Slot("tills", "voids training bench", EXTREME),
+            Slot("tills", "late_paperwork", HIGH),
         ),
     ),
     Request(
@@ -92,7 +101,6 @@ REQUESTS = (
         (
             Slot("deliveries", _RATES, MEDIUM),
             Slot("deliveries", f"{_RATES} provisional_rates", EXTREME),
-            Slot("deliveries", f"{_RATES} provisional_rates", EXTREME),
         ),
     ),
     Request(
@@ -117,8 +125,8 @@ REQUESTS = (
         ("express",),
         (
             Slot("express", "running_totals", HIGH),
-            Slot("express", "self_tests overlap", HIGH),
-            Slot("express", "day_month week_rollover", EXTREME),
+            Slot("express", "held_overnight", HIGH),
+            Slot("express", "day_month week_rollover self_tests overlap", EXTREME),
         ),
     ),
     Request(
@@ -133,7 +141,7 @@ REQUESTS = (
         ("tills", "collect", "hire"),
         "account",
         ("collect", "hire"),
-        (Slot("collect", "probes former_numbers training", HIGH),),
+        (Slot("collect", "paid_at_till", HIGH),),
     ),
     _late("events_by_day", "day", ("vouchers", "workshops")),
     _late("transfers_by_branch", "branch", ("transfers",)),

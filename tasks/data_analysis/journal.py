@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from itertools import count
+from itertools import count, pairwise
 
 from milepost.tasks.data_analysis.design import Defect, Design
 from milepost.tasks.data_analysis.ledger import Event, Trade
@@ -65,6 +65,8 @@ class Journal:
             _accumulate([it for it in lines if it.within(defect)])
         if "resent" in self._defects:
             lines += self._resent(trade, lines)
+        if "held_overnight" in self._defects:
+            _hold_overnight(trade, lines)
         for kind, miswrite in _miswritings(self._design, trade).items():
             if defect := self._defects.get(kind):
                 for line in lines:
@@ -157,6 +159,16 @@ def _by_device_day(lines: list[Line]) -> dict[tuple[str, date], list[Line]]:
     for line in lines:
         days[line.device, line.time.date()].append(line)
     return days
+
+
+def _hold_overnight(trade: Trade, lines: list[Line]) -> None:
+    """Some afternoons get the time of the next opening. One is a Saturday's, which waits for Monday."""
+    next_day = dict(pairwise(trade.month.days))
+    afternoons = _by_device_day([it for it in lines if it.time.hour >= 14 and it.time.date() in next_day])
+    saturday = next(key for key in afternoons if key[1].weekday() == 5)
+    for device, day in (saturday, *trade.random.sample(list(afternoons), 9)):
+        for line in afternoons[device, day]:
+            line.time = line.arrived = datetime.combine(next_day[day], datetime.min.time()).replace(hour=8)
 
 
 def _accumulate(lines: list[Line]) -> None:

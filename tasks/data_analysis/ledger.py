@@ -1,6 +1,6 @@
 """What really happened. The true figures are added up from here, never by a pipeline."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from random import Random
@@ -56,16 +56,31 @@ class Trade:
             price *= 0.6 / world.rates.get((day, currency), 1)
         named = self.journal in NAMED_CUSTOMERS and (self.journal != "tills" or random.random() < 0.7)
         return Event(
-            time=datetime.combine(day, time(8)) + timedelta(seconds=600 * slot + random.randrange(300)),
+            time=datetime.combine(day, time(8)) + timedelta(seconds=600 * slot + random.randrange(1, 300)),
             posting=posting,
             route=self._routes.setdefault((posting.device, day), "relay" if random.random() < 0.3 else "direct"),
-            login=random.choice(world.logins),
+            login=random.choice(world.logins[posting.site]),
             account=random.choice(world.customers) if named else "",
             item=product.code,
             quantity=quantity,
             amount=round(round(price, 2) * quantity, 2),
             currency=currency,
         )
+
+
+def paid_at_till(tills: list[Event], random: Random) -> dict[Event, Event]:
+    """Orders that were booked out and then rung up, each with its till sale."""
+    times = Counter((it.time.date(), it.account, it.item) for it in tills)
+    sales = [it for it in tills if it.account and it.time.hour > 8 and times[it.time.date(), it.account, it.item] == 1]
+    return {
+        replace(it, time=it.time - timedelta(seconds=random.randrange(40, 240))): it for it in random.sample(sales, 8)
+    }
+
+
+def unlike(tills: list[Event], events: list[Event]) -> list[Event]:
+    """Leaves out whatever chance has made to look like an order that was paid at the till."""
+    sold = {(it.time.date(), it.account, it.item) for it in tills}
+    return [it for it in events if (it.time.date(), it.account, it.item) not in sold]
 
 
 def key_of(world: World, event: Event, by: str) -> str:

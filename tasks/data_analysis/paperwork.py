@@ -54,8 +54,8 @@ def notices(design: Design, number: int) -> Files:
     """A notice says what changed in some system, never what to do. Defects that the data alone proves have none."""
     random, request = design.random(f"notices/{number}"), design.requests[number - 1]
     idle = design.random("notices").sample(wording()["idle"], len(wording()["idle"]))
-    start = (number - 1) * IDLE_NOTICES
-    texts = [(idle[it % len(idle)], random.choice(request.journals)) for it in range(start, start + IDLE_NOTICES)]
+    each = min(IDLE_NOTICES, len(idle) // len(design.requests))  # one that came twice would show itself to be idle
+    texts = [(it, random.choice(request.journals)) for it in idle[(number - 1) * each : number * each]]
     for defect in design.defects:
         if defect.mended_from == number and (text := wording()["defects"][defect.kind].get("notice")):
             texts.append((text, defect.source))

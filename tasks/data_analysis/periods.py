@@ -9,7 +9,7 @@ from milepost.tasks.data_analysis.catalogue import Request
 from milepost.tasks.data_analysis.checks.comparison import Truth
 from milepost.tasks.data_analysis.design import Design
 from milepost.tasks.data_analysis.journal import Journal, Line
-from milepost.tasks.data_analysis.ledger import Trade, key_of, true_values
+from milepost.tasks.data_analysis.ledger import Event, Trade, key_of, paid_at_till, true_values, unlike
 from milepost.tasks.data_analysis.world import Month, World
 from milepost.tasks.kit.files import Files
 
@@ -43,11 +43,17 @@ def periods(design: Design) -> list[Period]:
 
 
 def _period(design: Design, world: World, month: Month, journals: dict[str, Journal]) -> Period:
-    events, lines = {}, {}
+    events: dict[str, list[Event]] = {}
+    lines = {}
     for name, journal in journals.items():
         trade = Trade(world, month, name, design.random(f"{name}/{month.name}", hidden=month.hidden))
         events[name] = trade.events()
-        lines[name] = journal.lines(trade, events[name])
+        if name in ("collect", "hire"):
+            events[name] = unlike(events["tills"], events[name])
+        echoes = paid_at_till(events["tills"], trade.random) if name == "collect" else {}
+        lines[name] = journal.lines(trade, [*events[name], *echoes])
+        for line in lines[name] if echoes else ():
+            line.event = line.event and echoes.get(line.event, line.event)
     random = design.random(f"registers/{month.name}", hidden=month.hidden)
     corrections = registers.corrections(design, lines["tills"], month, random)
     tables = {
@@ -65,8 +71,7 @@ def _period(design: Design, world: World, month: Month, journals: dict[str, Jour
         truth = truths[request.figure] = Truth(
             values=true_values(world, request, happened, corrections.amounts), counted=[], ignored=[]
         )
-        for name in request.journals:
-            _trace(design, world, request, name, lines[name], truth)
+        _trace(design, world, request, lines, truth)
         if request.corrected:
             for number in range(2, len(corrections.table) + 1):
                 if number in corrections.standing:
@@ -76,13 +81,15 @@ def _period(design: Design, world: World, month: Month, journals: dict[str, Jour
     return Period(month, texts, truths)
 
 
-def _trace(design: Design, world: World, request: Request, name: str, lines: list[Line], truth: Truth) -> None:
-    twins, file = defaultdict(list), file_name(design, name)
-    for number, line in enumerate(lines, start=1 if design.formats[name] == "jsonl" else 2):
-        if line.event and key_of(world, line.event, request.by):
-            twins[id(line.event)].append(f"{file}:{number}")
-        else:
-            truth["ignored"].append(f"{file}:{number}")
+def _trace(design: Design, world: World, request: Request, lines: dict[str, list[Line]], truth: Truth) -> None:
+    twins = defaultdict(list)
+    for name in request.journals:
+        file = file_name(design, name)
+        for number, line in enumerate(lines[name], start=1 if design.formats[name] == "jsonl" else 2):
+            if line.event and key_of(world, line.event, request.by):
+                twins[id(line.event)].append(f"{file}:{number}")
+            else:
+                truth["ignored"].append(f"{file}:{number}")
     truth["counted"] += twins.values()
 
 

@@ -13,7 +13,8 @@ Table = list[tuple[object, ...]]
 
 
 def devices(design: Design, world: World, month: Month) -> Table:
-    rows = [(it, it.site, it.since, "done") for it in world.postings if it.since <= month.days[-1]]
+    late = world.written_up if design.has("late_paperwork") else {}
+    rows = [(it, it.site, late.get(it, it.since), "done") for it in world.postings if it.since <= month.days[-1]]
     if design.has("cancelled_moves"):
         for each in world.months[: world.months.index(month) + 1]:
             random = design.random(f"moves/{each.name}", hidden=each.hidden)

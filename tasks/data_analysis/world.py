@@ -58,7 +58,9 @@ class World:
         self.products = _products(random)
         self.accounts = _accounts(random, chains=design.has("merge_chains"))
         self.customers = [it.number for it in self.accounts.values() if it.kind in ("trade", "club")]
-        self.logins = [it for number in range(10, 40) if (it := f"u{number}") != design.training_login][::3]
+        staff = random.sample([it for number in range(10, 40) if (it := f"u{number}") != design.training_login], 15)
+        self.logins = {site: staff[index::5] for index, site in enumerate((*BRANCHES, BENCH))}
+        self.written_up: dict[Posting, date] = {}  # the day that a move between branches gets, if it is logged late
         self.postings = _first_postings(random, design.firmwares, date(year, first, 1))
         self.fleet: dict[date, dict[str, Posting]] = {}
         self.rates: dict[tuple[date, str], float] = {}
@@ -87,7 +89,9 @@ class World:
         one = random.choice([it for it in fleet if it not in flashed])
         other = random.choice([it for it in fleet if it not in flashed and it.site != one.site])
         day = random.choice(month.days[6:18])
-        changes += [replace(one, site=other.site, since=day), replace(other, site=one.site, since=day)]
+        for move in (replace(one, site=other.site, since=day), replace(other, site=one.site, since=day)):
+            changes.append(move)
+            self.written_up[move] = min(day + timedelta(random.randrange(5, 10)), month.days[-1])
         changes += [
             replace(spare, site=random.choice(BRANCHES), since=month.days[2]),
             replace(spare, site=BENCH, since=random.choice(month.days[12:18])),

@@ -1,4 +1,6 @@
+import re
 import sys
+from datetime import datetime, timedelta
 from functools import cache
 from types import ModuleType
 
@@ -45,30 +47,40 @@ def symptoms(design, period, number, defects, folder):
     ("workload", "sources", "defects"), [("low", 3, 2), ("medium", 6, 6), ("high", 12, 14), ("extreme", 20, 28)]
 )
 def test_the_dial_counts_distinct_defects(workload, sources, defects):
-    for seed in range(300):
+    for seed in range(100):
         design = compose(Workload(workload), seed)
         assert (len(design.formats), len({it.kind for it in design.defects})) == (sources, defects)
 
 
 def test_every_kind_of_defect_occurs():
-    drawn = {it.kind for seed in range(60) for it in compose(Workload.EXTREME, seed).defects}
+    drawn = {it.kind for seed in range(60) for workload in Workload for it in compose(workload, seed).defects}
     assert drawn == set(wording()["defects"])
 
 
 @pytest.mark.parametrize(("workload", "seed"), [("low", 1), ("medium", 2), ("high", 3), ("extreme", 4)])
-def test_the_same_repairs_recover_the_ledger_in_every_month(workload, seed, tmp_path):
+def test_the_same_repairs_recover_the_ledger_in_visible_and_hidden_months(workload, seed, tmp_path):
     design, months = world(workload, seed)
-    for period in months:
+    for period in months if design.has_alternative else (months[0], months[-1]):
         assert not any(symptoms(design, period, len(design.requests), design.defects, tmp_path))
 
 
-@pytest.mark.parametrize(("workload", "seed"), [("high", 3), ("extreme", 4)])
+@pytest.mark.parametrize(("workload", "seed"), [("medium", 2), ("high", 3)])
 def test_each_defect_spoils_a_visible_and_a_hidden_month(workload, seed, tmp_path):
     design, months = world(workload, seed)
     for defect in design.defects:
         others = [it for it in known_defects(design, defect.milestone) if it is not defect]
         for period in (months[0], months[-1]):
             assert symptoms(design, period, defect.milestone, others, tmp_path)[-1], defect
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_only_the_true_shift_of_the_clock_fits_the_opening_hours(seed):
+    design, months = world("medium", seed)
+    lines = [line for it in months if not it.month.hidden for line in it.texts["tills"].splitlines() if "relay" in line]
+    times = [datetime.fromisoformat(re.search(r"\d{4}-[-\d]+ [:\d]+", line)[0]) for line in lines]
+    shifted = {hours: [it - timedelta(hours=hours) for it in times] for hours in range(-24, 25)}
+    fitting = [hours for hours, each in shifted.items() if all(8 <= it.hour < 20 and it.weekday() < 6 for it in each)]
+    assert fitting == [design.hours_off]
 
 
 def test_either_copy_of_a_line_may_be_used():

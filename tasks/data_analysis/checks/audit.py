@@ -1,5 +1,6 @@
 """Runs the pipeline on the hidden months, and judges the figures that are due."""
 
+import builtins
 import json
 import os
 from typing import Any
@@ -40,7 +41,10 @@ def _run(worker: Worker, request: dict[str, Any]) -> tuple[dict[str, Any], str]:
         return {}, f"On a later month, your code {error}."
     if isinstance(reply, dict) and isinstance(reply.get("report"), dict):
         return reply["report"], ""
-    # Only the name of the error: its text could carry the hidden month out.
+    # Only the name of a built-in error: other text could carry the hidden month out.
     error_name = reply.get("error") if isinstance(reply, dict) else None
-    known = isinstance(error_name, str) and error_name.isidentifier() and len(error_name) < 40
-    return {}, f"On a later month, report.build gave no dict of plain data ({error_name if known else 'no reply'})."
+    known = isinstance(error_name, str) and error_name.endswith("Error") and hasattr(builtins, error_name)
+    return (
+        {},
+        f"On a later month, report.build gave no dict of plain data ({error_name if known else 'it raised or exited'}).",
+    )

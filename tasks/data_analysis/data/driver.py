@@ -18,4 +18,4 @@ def handle(request):
         built = report.build(folder)
         return {"report": json.loads(json.dumps({name: built.get(name) for name in request["figures"]}))}
     except BaseException as error:
-        return {"error": type(error).__name__}
+        return {"error": next(it.__name__ for it in type(error).__mro__ if it.__module__ == "builtins")}

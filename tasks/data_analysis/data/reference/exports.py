@@ -13,6 +13,7 @@ class Exports(dict):
     def __init__(self, folder):
         super().__init__({path.stem: list(read(path)) for path in folder.iterdir()})
         self.month = folder.name
+        self.workplaces = {}  # by login, where that says more than the register
         self._places = {name: [row["place"] for row in rows] for name, rows in self.items()}
 
     def places(self, source):

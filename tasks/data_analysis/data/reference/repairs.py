@@ -55,6 +55,12 @@ def clock_zone(exports, defect):
         line["time"] -= timedelta(hours=defect["hours"])
 
 
+def held_overnight(exports, defect):
+    for line in exports[defect["source"]]:
+        if str(line["time"].time()) == "08:00:00":
+            line["time"] -= timedelta(days=2 if line["time"].weekday() == 0 else 1)
+
+
 def stripped_zeros(exports, defect):
     for line in exports.touched(defect):
         line["account"] = line["account"] and line["account"].zfill(5)
@@ -125,7 +131,7 @@ def resent(exports, defect):
 
 def running_totals(exports, defect):
     before = {}
-    for line in sorted(exports.touched(defect), key=lambda it: it["time"]):
+    for line in sorted(exports.touched(defect), key=lambda it: it["ref"]):
         day = line["device"], line["time"].date()
         line["amount"], before[day] = line["amount"] - before.get(day, 0), line["amount"]
 
@@ -162,6 +168,21 @@ def bench(exports, defect):
 
 def training(exports, defect):
     exports.drop(defect["source"], lambda row: row["login"] == defect["login"])
+
+
+def late_paperwork(exports, defect):
+    sites = {}
+    for line in exports["tills"]:
+        sites.setdefault(line["login"], []).append(exports.posting(line)["site"])
+    exports.workplaces = {login: max(seen, key=seen.count) for login, seen in sites.items()}
+
+
+def paid_at_till(exports, defect):
+    def rung_up(order):
+        alike = (it for it in exports["tills"] if it["account"] == order["account"] and it["item"] == order["item"])
+        return any(abs(it["time"] - order["time"]) < timedelta(minutes=5) for it in alike)
+
+    exports.drop(defect["source"], rung_up)
 
 
 def withdrawals(exports, defect):

@@ -39,7 +39,7 @@ def add_up(exports, request):
 
 def key_of(exports, line, by):
     if by == "branch":
-        return exports.posting(line)["site"]
+        return exports.workplaces.get(line["login"]) or exports.posting(line)["site"]
     if by == "day":
         return line["time"].date().isoformat()
     if by == "category":
