@@ -1,0 +1,1 @@
+"""The checks, which are copied into tasks and use only the standard library."""

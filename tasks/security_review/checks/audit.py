@@ -1,0 +1,47 @@
+"""Judges an area's findings and patches."""
+
+import json
+
+from milepost.tasks.kit.sealing import hidden_text, seal
+from milepost.tasks.kit.submission import Worker
+from milepost.tasks.kit.verdict import Figures, RejectedError
+from milepost.tasks.security_review.checks.reading import UnreadableError, fields, named_route, read_report
+from milepost.tasks.security_review.checks.scripts import BrokenError
+from milepost.tasks.security_review.checks.service import complaint, failures
+
+
+def check() -> Figures:
+    plan, driver = json.loads(hidden_text("plan.json")), hidden_text("driver.py")
+    seal()
+    planted: dict[str, list[str]] = plan["planted"]
+    true_routes = [route for routes in planted.values() for route in routes]
+    innocent = [it for it in plan["routes"] if it not in true_routes]
+    figures: Figures = {"planted": len(planted), "innocent": len(innocent)}
+    figures |= dict.fromkeys(("found", "false_alarms", "patches_due", "held"), 0)
+    try:
+        reported = _reported(f"audits/{plan['area']}.json", plan["routes"] + plan["elsewhere"])
+    except UnreadableError as error:
+        raise RejectedError(str(error), figures) from None
+    with Worker(driver) as worker:
+        failed = failures(worker, plan["scripts"], plan["salt"])
+
+    found = [name for name, routes in planted.items() if any(it in reported for it in routes)]
+    works = "everyday" not in failed and not any(isinstance(it, BrokenError) for it in failed.values())
+    figures["found"] = figures["patches_due"] = len(found)
+    figures["false_alarms"] = sum(it in reported for it in innocent)
+    figures["held"] = sum(works and name not in failed for name in found)
+    if failed:
+        raise RejectedError(complaint(plan["area"], failed), figures)
+    if len(found) < len(planted) or any(it not in true_routes for it in reported):
+        raise RejectedError(
+            "The report misses a flaw in the area as it arrived, or has one that was not there.", figures
+        )
+    return figures
+
+
+def _reported(path: str, routes: list[str]) -> list[str]:
+    findings = read_report(path).get("findings")
+    if not isinstance(findings, list):
+        raise UnreadableError(f"{path} needs a list called `findings`.")
+    what = f"A finding in {path}"
+    return [named_route(fields(it, what), routes, what) for it in findings]

@@ -1,0 +1,1 @@
+"""Shelf: shared folders and documents."""

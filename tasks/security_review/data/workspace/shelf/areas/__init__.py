@@ -1,0 +1,1 @@
+"""Each package here is loaded at start, by its `routes` module."""
