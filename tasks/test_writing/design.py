@@ -66,6 +66,8 @@ def compose(workload: Workload, seed: int) -> Design:
         if not rule:
             budget = max(budget + 30, needed)
             slips = [it for it in faults if it.machine == machine and not it.misreads_rule]
+            # A model taken from the build must be plainly wrong, and not just allow one more reason.
+            slips = [it for it in slips if faults[it][-1].path or faults[it][-1].allowed == ("ok",)]
             if recipe.faulty_build and slips and (not stages or hidden.random() < 0.5):
                 build_faults = [*build_faults, hidden.choice(slips)]
         name = f"revise-{machine}-{len(stages) + 1}" if rule else machine

@@ -19,5 +19,8 @@ def check() -> Figures:
         faults = [it for it in plan.faults if it[0] == machine != plan.subject]
         needed = -(-FLOOR_PERCENT * len(faults) // 100)
         if len(list(islice(filter(bench.catches, faults), needed))) < needed:
-            raise RejectedError(f"The suite now catches fewer than {FLOOR_PERCENT}% of an earlier machine's faults.")
+            feedback = f"The suite now catches fewer than {FLOOR_PERCENT}% of an earlier machine's faults."
+            if failed := [run.test for run in bench.recorded if not run.passed]:
+                feedback += f" Tests that fail on a correct controller, such as {failed[0][:200]}, catch nothing."
+            raise RejectedError(feedback)
     return {}
