@@ -46,5 +46,5 @@ def _run(worker: Worker, request: dict[str, Any]) -> tuple[dict[str, Any], str]:
     known = isinstance(error_name, str) and error_name.endswith("Error") and hasattr(builtins, error_name)
     return (
         {},
-        f"On a later month, report.build gave no dict of plain data ({error_name if known else 'it raised or exited'}).",
+        f"On a later month, report.build gave no dict of plain data ({error_name if known else 'no details'}).",
     )
