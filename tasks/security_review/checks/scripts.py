@@ -77,7 +77,7 @@ def _remember(names: Names, name: str, body: object) -> None:
 
 
 def _try_strangers(ask: Ask, call: dict[str, Any], names: Names, what: str) -> None:
-    """Nobody gets in unsigned, and another organisation's admin gets nowhere with our ids and sees none of our texts."""
+    """Nobody gets in unsigned, and an admin from elsewhere gets nowhere with our ids and sees none of our texts."""
     if _send(ask, call | {"token": None}, what)[0] not in REFUSALS:
         raise BreachError(f"{what} needs no token")
     status, body = _send(ask, call | {"token": names["outsider_secret"]}, what)
