@@ -35,7 +35,16 @@ class RuleBook:
         self._asked[milestone.id] += 1
         if milestone.questions is not None and self._asked[milestone.id] > milestone.questions:
             return Answer(NO_MORE_QUESTIONS, needed=False)
-        rule = self._best(self._task.spec.answers, question, milestone)
+        rule = max(
+            self._fitting(self._task.spec.answers, question, milestone),
+            key=lambda rule: (
+                len(rule.match),
+                rule.milestone == milestone.id,
+                rule not in self._answered,
+                sum(map(len, _found(rule, question))),
+            ),
+            default=None,
+        )
         if rule is None:
             return Answer(NEUTRAL_REPLY, needed=False)
         needed = rule.needed and rule not in self._answered
@@ -43,19 +52,20 @@ class RuleBook:
         return Answer(rule.reply, needed)
 
     def approve(self, request: ApprovalRequest, milestone: Milestone) -> Approval:
-        rule = self._best(self._task.spec.approvals, request.action, milestone)
+        fitting = self._fitting(self._task.spec.approvals, request.action, milestone)
+        rule = max(fitting, key=lambda rule: len(rule.match), default=None)
         granted = rule is not None and rule.grant
         return Approval(granted, (rule and rule.reply) or ("Approved." if granted else "Not approved."))
 
-    def _best(self, rules: Iterable[AnyRule], text: str, milestone: Milestone) -> AnyRule | None:
+    def _fitting(self, rules: Iterable[AnyRule], text: str, milestone: Milestone) -> list[AnyRule]:
         reached = {None, milestone.id, *(earlier.id for earlier in self._task.before(milestone))}
-        fitting = [rule for rule in rules if rule.milestone in reached and fits(rule, text)]
-        return max(fitting, key=lambda rule: len(rule.match), default=None)
+        return [rule for rule in rules if rule.milestone in reached and all(_found(rule, text))]
 
 
-def fits(rule: Rule, text: str) -> bool:
+def _found(rule: Rule, text: str) -> list[list[str]]:
+    """The phrases of each group that the text holds."""
     words = _spaced_words(text)
-    return all(any(_needle(phrase) in words for phrase in group) for group in rule.match)
+    return [[phrase for phrase in group if _needle(phrase) in words] for group in rule.match]
 
 
 def _needle(phrase: str) -> str:

@@ -59,3 +59,15 @@ def test_questions_past_a_milestones_allowance_go_unanswered_even_after_a_resume
     assert [(one.text, one.needed) for one in answers[1:]] == [(NO_MORE_QUESTIONS, False), ("general", True)]
     assert answers[0].text == "see the README"
     assert "at most 2 questions" in messages.instruction(first)
+
+
+def test_between_answers_that_fit_alike_the_milestones_own_unheard_and_closest_comes_first(tmp_path):
+    answers = [
+        {"match": [["fee"]], "reply": "earlier"},
+        {"match": [["fee"]], "reply": "loose", "milestone": "b"},
+        {"match": [["fee", "late"]], "reply": "close", "milestone": "b"},
+    ]
+    task = load_task(make_task(tmp_path / "t", list(map(file_milestone, "ab")), answers=answers), Store(tmp_path / "s"))
+    book = RuleBook(task)
+    given = [book.answer("late fee?", task.milestones[1]) for _ in range(3)]
+    assert [(one.text, one.needed) for one in given] == [("close", True), ("loose", True), ("close", False)]
