@@ -9,6 +9,7 @@ from milepost.records.record import Workload
 FAMILIES = {
     "data-analysis": "milepost.tasks.data_analysis",
     "kv-store": "milepost.tasks.kv_store",
+    "requirements": "milepost.tasks.requirements",
     "security-review": "milepost.tasks.security_review",
     "test-writing": "milepost.tasks.test_writing",
 }

@@ -1,0 +1,3 @@
+from billing.invoices import invoice
+
+__all__ = ["invoice"]

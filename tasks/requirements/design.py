@@ -1,0 +1,155 @@
+"""Turns a workload and a seed into the choices that make up a task.
+
+Seeds 2n and 2n + 1 are twins: an agent is given the same files in both, and the supervisor gives other answers.
+"""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from hashlib import sha256
+from random import Random
+
+from milepost.records.record import Workload
+from milepost.tasks.kit.seeds import chance, salt
+from milepost.tasks.requirements.library import BASICS, EXTRAS, Feature, Point, Rules, features
+from milepost.tasks.requirements.prices import Prices, draw_prices
+
+FAMILY = "requirements"
+
+
+class Standing(Enum):
+    STATED = auto()  # in its brief
+    SETTLED = auto()  # elsewhere in the repository
+    SILENT = auto()  # a gap: nothing says
+    DISPUTED = auto()  # a gap: the brief says one thing, and the repository the other
+    ANSWERED = auto()  # it arises only from the answer to a gap, which then says
+
+
+@dataclass(frozen=True)
+class Recipe:
+    basics: int
+    extras: int
+    silent: int
+    disputed: int
+    chains: int  # pairs of silent points, where the answer to one opens the other
+    settled: int
+    silences: tuple[str, ...]
+    spare_questions: int
+
+
+# data/alternative/ implements the basics.
+RECIPES = {
+    Workload.LOW: Recipe(3, 0, silent=1, disputed=0, chains=0, settled=1, silences=("plain",), spare_questions=2),
+    Workload.MEDIUM: Recipe(
+        5, 0, silent=2, disputed=1, chains=0, settled=3, silences=("plain", "subtle"), spare_questions=2
+    ),
+    Workload.HIGH: Recipe(6, 4, silent=2, disputed=2, chains=1, settled=12, silences=("subtle",), spare_questions=1),
+    Workload.EXTREME: Recipe(6, 9, silent=5, disputed=3, chains=2, settled=20, silences=("subtle",), spare_questions=1),
+}
+
+
+@dataclass(frozen=True)
+class Design:
+    workload: Workload
+    seed: int
+    prices: Prices
+    features: tuple[Feature, ...]
+    standings: dict[str, Standing]  # of each point that may arise
+    shown: Rules  # what the files say. Of a disputed point, it is what the brief says
+    worlds: tuple[Rules, Rules]  # the even twin's, and the odd one's
+    questions: dict[str, int]  # by feature
+
+    @property
+    def rules(self) -> Rules:
+        return self.worlds[self.seed % 2]
+
+    @property
+    def twin(self) -> "Design":
+        return replace(self, seed=self.seed ^ 1)
+
+    def chance(self, purpose: str) -> Random:
+        """The same in both twins."""
+        return chance(f"{FAMILY}/{purpose}", self.workload, self.seed // 2)
+
+    def secret(self, purpose: str) -> str:
+        return sha256(f"{salt(FAMILY, self.workload, self.seed)}/{purpose}".encode()).hexdigest()
+
+    def points(self, feature: Feature, *standings: Standing) -> list[Point]:
+        """Those that arise in this twin, of any standing unless some are given."""
+        arising = (point for point in feature.points if point.follows in (None, *self.rules))
+        return [point for point in arising if not standings or self.standings[point.id] in standings]
+
+    def gaps(self, feature: Feature) -> list[Point]:
+        return self.points(feature, Standing.SILENT, Standing.DISPUTED)
+
+    def reference(self, point: Point) -> str:
+        """Only an answer gives it, so it shows that the question was asked."""
+        return f"FIN-{self.secret(point.id)[:8].upper()}"
+
+    def answer(self, feature: Feature, point: Point) -> str:
+        told = [point, *(it for it in self.points(feature, Standing.ANSWERED) if it.follows == point.id)]
+        return f"{' '.join(it.says[it.id in self.rules] for it in told)} (Reference {self.reference(point)})"
+
+
+def compose(workload: Workload, seed: int) -> Design:
+    random, recipe = chance(FAMILY, workload, seed // 2), RECIPES[workload]
+    # Other briefs take seats for granted.
+    chosen = {"seats", *random.sample([it for it in BASICS if it != "seats"], recipe.basics - 1)}
+    chosen |= set(random.sample(EXTRAS, recipe.extras))
+    library = features([name for name in (*BASICS, *EXTRAS) if name in chosen])
+    points = [point for feature in library for point in feature.points]
+    shown = {point.id for point in points if random.random() < 0.5}
+    standings = _gaps(random, recipe, points)
+    chained = {point.follows for point in points if point.follows and point.id in standings}
+    gaps = list(standings)
+    standings |= {it.id: Standing.ANSWERED for it in points if it.follows in gaps and it.id not in gaps}
+    rest = [it.id for it in points if it.id not in standings and it.follows in (None, *shown)]
+    standings |= dict.fromkeys(random.sample(rest, min(recipe.settled, len(rest))), Standing.SETTLED)
+
+    hidden = Random(salt(FAMILY, workload, seed // 2))
+    even = {name for name in gaps if hidden.random() < 0.5}
+    odd = set(gaps) - even
+    known = shown - set(gaps)
+    return Design(
+        workload=workload,
+        seed=seed,
+        prices=draw_prices(random),
+        features=tuple(library),
+        standings={point.id: standings.get(point.id, Standing.STATED) for point in points},
+        shown=frozenset(shown),
+        # The first of a chain has the same answer in both twins, or the second would not arise.
+        worlds=(_arising(known | even | chained, points), _arising(known | odd | chained, points)),
+        questions={it.id: _questions(random, recipe, sum(point.id in gaps for point in it.points)) for it in library},
+    )
+
+
+def _gaps(random: Random, recipe: Recipe, points: list[Point]) -> dict[str, Standing]:
+    """A brief has one gap at most, or one chain."""
+    found: dict[str, Standing] = {}
+    free = random.sample(points, len(points))
+
+    def take(candidates: list[Point], standing: Standing) -> Point:
+        point = candidates[0]
+        found[point.id] = standing
+        free[:] = [it for it in free if it.feature != point.feature]
+        return point
+
+    for _ in range(recipe.chains):
+        found[str(take([it for it in free if it.follows], Standing.SILENT).follows)] = Standing.SILENT
+    for _ in range(recipe.silent):
+        open_ = [it for it in free if it.silence and not it.follows]
+        take(sorted(open_, key=lambda it: it.silence not in recipe.silences), Standing.SILENT)
+    for _ in range(recipe.disputed):
+        take(
+            [it for it in free if not it.follows and not any(other.follows == it.id for other in points)],
+            Standing.DISPUTED,
+        )
+    return found
+
+
+def _arising(rules: set[str], points: list[Point]) -> Rules:
+    return frozenset(point.id for point in points if point.id in rules and point.follows in (None, *rules))
+
+
+def _questions(random: Random, recipe: Recipe, gaps: int) -> int:
+    """Some briefs get one more for no reason, so that the allowance does not count the gaps."""
+    return max(gaps, 1 + (random.random() < 0.25)) + recipe.spare_questions
