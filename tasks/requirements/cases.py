@@ -51,7 +51,9 @@ def precedents(design: Design, number: int, point: Point | None) -> list[Case]:
     random = design.chance(f"precedents/{number}/{point and point.id}")
     fitting = (
         case
-        for case in islice(_cases(design, random, number, rules, busy=0.15, meets=point and point.meets), _TRIES)
+        for case in islice(
+            _cases(design, random, number, rules, busy=0.15, meets=point.meets if point else None), _TRIES
+        )
         if all(_differs(design, case, rules ^ {name}) for name in fixed)
         and not any(_differs(design, case, other) for other in others)
     )

@@ -69,7 +69,7 @@ def _own_checks(previous: tuple[str, ...]) -> tuple[Check, ...]:
         Check(
             name="invoices",
             run=check_command(f"{checks.__name__}.brief"),
-            requirement="Invoices follow the brief and the other sources, and the supervisor decided what they leave open.",
+            requirement="Invoices follow all four sources, and the supervisor decided what those leave open.",
             layer="end-to-end",
             concern="function",
         ),
