@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 LOW, MEDIUM, HIGH, EXTREME = range(4)
 MILESTONES = (3, 5, 10, 15)
-FOREIGN = ("deliveries", "imports", "freight")
-NAMED_CUSTOMERS = ("tills", "collect", "hire", "landscaping", "fitting", "workshops")
+NAMED_CUSTOMERS = ("tills", "collect", "hire", "landscaping", "fitting")
 
 
 @dataclass(frozen=True)
@@ -26,31 +25,21 @@ class Request:
     brings: tuple[str, ...]
     slots: tuple[Slot, ...]
     measure: str = "amount"
-    corrected: bool = False
+    proofs: tuple[str, ...] = ()  # sources that come too, where list prices prove nothing
+    traced: str = ""  # the register that its lineage covers, if that is not its journals
 
     @property
     def id(self) -> str:
         return self.figure.replace("_", "-")
 
 
-_ANY = (
-    "exact_repeats voids training bench superseded self_tests overlap minor_units swapped_columns negated unit_prices"
-)
-# A defect must change the figure: one by account needs no dates, and sets subtotals aside anyway.
-_ALSO = {
-    "day": "subtotals net_of_vat week_rollover",
-    "branch": "subtotals net_of_vat week_rollover",
-    "account": "probes net_of_vat",
-    "category": "week_rollover",
-}
+_SURPLUS = "exact_repeats voids training bench superseded self_tests overlap"
+# These journals have no second source, so their defects must show in the lines themselves.
+_ON_ACCOUNT = f"{_SURPLUS} minor_units swapped_columns negated probes"
+_OF_STOCK = f"{_SURPLUS} swapped_columns thousandths"
 _ACCOUNTS = "merge_chains former_numbers"
-_RATES = "inverted_rates already_euros rates_per_hundred"
-
-
-def _late(figure: str, by: str, journals: tuple[str, ...], clean: int = 0) -> Request:
-    kinds = f"{_ANY} {_ALSO[by]}"
-    return Request(figure, journals, by, journals, tuple(Slot(it, kinds, EXTREME) for it in journals[clean:]))
-
+_RATES = "inverted_rates rates_per_hundred"
+_REFUNDS = "returned_so_far returned_packs"
 
 REQUESTS = (
     Request(
@@ -65,7 +54,11 @@ REQUESTS = (
             Slot("tills", "serials minor_units", EXTREME),
             Slot("tills", "voids training bench", EXTREME),
             Slot("tills", "late_paperwork", HIGH),
+            Slot("tills", "staged_firmware", HIGH),
+            Slot("tills", "net_of_vat", HIGH),
+            Slot("tills", "before_discount waived_charge", HIGH),
         ),
+        proofs=("settlements",),
     ),
     Request(
         "takings_by_day",
@@ -81,6 +74,7 @@ REQUESTS = (
         ("products",),
         (Slot("tills", "packs former_codes", MEDIUM), Slot("tills", "packs former_codes thousandths", EXTREME)),
         measure="quantity",
+        proofs=("counts",),
     ),
     Request(
         "takings_by_account",
@@ -88,8 +82,9 @@ REQUESTS = (
         "account",
         ("accounts",),
         (
-            Slot("tills", _ACCOUNTS, MEDIUM),
-            Slot("tills", f"{_ACCOUNTS} house_account", HIGH),
+            Slot("tills", _ACCOUNTS, MEDIUM, MEDIUM),
+            Slot("tills", "former_numbers", HIGH),
+            Slot("tills", "merge_chains", EXTREME),
             Slot("tills", "house_account stripped_zeros", EXTREME),
         ),
     ),
@@ -99,24 +94,27 @@ REQUESTS = (
         "branch",
         ("deliveries", "rates"),
         (
-            Slot("deliveries", _RATES, MEDIUM),
+            Slot("deliveries", f"{_RATES} already_euros", MEDIUM, MEDIUM),
             Slot("deliveries", f"{_RATES} provisional_rates", EXTREME),
+            Slot("deliveries", "already_euros", HIGH),
         ),
+        proofs=("statements",),
     ),
     Request(
-        "corrected_takings_by_branch",
+        "corrections_by_branch",
         ("tills",),
         "branch",
         ("corrections",),
-        (
-            Slot("corrections", "quoted_copies", HIGH),
-            Slot("corrections", "withdrawals differences", HIGH),
-            Slot("corrections", "withdrawals differences", EXTREME),
-        ),
-        corrected=True,
+        (Slot("corrections", "quoted_copies", HIGH), Slot("corrections", "differences", HIGH)),
+        traced="corrections",
     ),
     Request(
-        "refunds_by_branch", ("refunds",), "branch", ("refunds",), (Slot("refunds", "net_of_vat unit_prices", HIGH),)
+        "refunds_by_category",
+        ("tills",),
+        "category",
+        ("refunds",),
+        (Slot("refunds", _REFUNDS, HIGH), Slot("refunds", _REFUNDS, EXTREME)),
+        traced="refunds",
     ),
     Request(
         "express_by_day",
@@ -129,23 +127,29 @@ REQUESTS = (
             Slot("express", "day_month week_rollover self_tests overlap", EXTREME),
         ),
     ),
-    Request(
-        "waste_by_category",
-        ("waste",),
-        "category",
-        ("waste",),
-        (Slot("waste", "former_codes superseded net_of_vat unit_prices", HIGH),),
-    ),
+    Request("disputed_by_category", ("tills",), "category", (), (), traced="settlements"),
+    Request("cost_of_sales_by_branch", ("tills",), "branch", (), ()),
     Request(
         "custom_by_account",
         ("tills", "collect", "hire"),
         "account",
         ("collect", "hire"),
-        (Slot("collect", "paid_at_till", HIGH),),
+        (Slot("hire", _ON_ACCOUNT, EXTREME), Slot("collect", "paid_at_till", EXTREME)),
     ),
-    _late("events_by_day", "day", ("vouchers", "workshops")),
-    _late("transfers_by_branch", "branch", ("transfers",)),
-    _late("services_by_account", "account", ("landscaping", "fitting")),
-    _late("landed_cost_by_category", "category", ("imports", "freight"), clean=1),
-    _late("market_by_branch", "branch", ("market",)),
+    Request(
+        "stock_by_category",
+        ("waste", "transfers"),
+        "category",
+        ("waste", "transfers"),
+        (Slot("waste", _OF_STOCK, EXTREME), Slot("transfers", _OF_STOCK, EXTREME)),
+    ),
+    Request(
+        "rebates_by_account",
+        ("landscaping", "fitting"),
+        "account",
+        ("landscaping", "fitting", "terms"),
+        (Slot("landscaping", _ON_ACCOUNT, EXTREME), Slot("fitting", _ON_ACCOUNT, EXTREME)),
+    ),
+    Request("landed_cost_by_branch", ("tills",), "branch", ("freight",), ()),
+    Request("margin_by_account", ("tills",), "account", (), ()),
 )

@@ -13,8 +13,8 @@ from milepost.tasks.kit.files import Files, under
 
 def task_files(design: Design) -> Files:
     months = periods(design)
-    visible, hidden = ([it for it in months if it.month.hidden == wanted] for wanted in (False, True))
-    files = under("workspace", TEMPLATES.render_folder("workspace", {}))
+    visible = [it for it in months if not it.month.hidden]
+    files = under("workspace", TEMPLATES.render_folder("workspace", {"negotiated": design.negotiated}))
     programs = check_sources(checks.__name__) | {"driver.py": TEMPLATES.render("driver.py", {})}
     for number, request in enumerate(design.requests, start=1):
         text = instruction(design, number, visible[-1])
@@ -23,7 +23,7 @@ def task_files(design: Design) -> Files:
             "hint.md": hint(design, number),
             f"reveal/docs/requests/{number:02}-{request.id}.md": text,
             **under("reveal/docs", source_pages(design, number) | notices(design, number)),
-            **under("checks", programs | {"plan.json": _plan(design, number, hidden)}),
+            **under("checks", programs | {"plan.json": _plan(design, number, months)}),
             **under("solution", solutions.pipeline(design, number, solutions.known_defects(design, number))),
         }
         for period in visible:
@@ -38,7 +38,7 @@ def task_files(design: Design) -> Files:
     return files
 
 
-def _plan(design: Design, number: int, hidden: list[Period]) -> str:
+def _plan(design: Design, number: int, months: list[Period]) -> str:
     """The first milestone's check stays in force, and takes on each figure once that is accepted."""
     names = [it.figure for it in design.requests]
     due = {number: [names[number - 1]]}
@@ -58,9 +58,9 @@ def _plan(design: Design, number: int, hidden: list[Period]) -> str:
                 {
                     "name": period.month.name,
                     "files": period.files(design, design.sources(max(due))),
-                    "truths": {name: period.truths[name] for name in figures},
+                    "truths": {name: period.truths[name] for name in figures if period.month.hidden},
                 }
-                for period in hidden
+                for period in months
             ],
         }
     )

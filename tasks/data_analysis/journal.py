@@ -25,13 +25,15 @@ class Line:
     quantity: float
     amount: float
     currency: str
+    entry: str
+    tender: str
     ref: int = 0
     draft_of: "Line | None" = None
     is_copy: bool = False
 
     @classmethod
     def of(cls, it: Event, *, real: bool = False) -> "Line":
-        written = (it.route, it.login, it.account, it.item, it.quantity, it.amount, it.currency)
+        written = (it.route, it.login, it.account, it.item, it.quantity, it.amount, it.currency, it.entry, it.tender)
         return cls(it if real else None, it.posting, it.time, it.time, it.posting.device, *written)
 
     def later(self, seconds: int) -> "Line":
@@ -39,7 +41,10 @@ class Line:
         return replace(self, event=None, time=moment, arrived=moment)
 
     def within(self, defect: Defect) -> bool:
-        return bool(getattr(self if defect.trait == "route" else self.posting, defect.trait) == defect.value)
+        return all(
+            getattr(self if trait in ("route", "entry") else self.posting, trait) == value
+            for trait, value in defect.scope.items()
+        )
 
 
 class Journal:
@@ -55,6 +60,8 @@ class Journal:
     def lines(self, trade: Trade, events: list[Event]) -> list[Line]:
         lines = sorted([*(Line.of(it, real=True) for it in events), *self._no_trade(trade)], key=_arrival)
         lines = sorted(lines + self._companions(trade, lines), key=_arrival)
+        if "resent" in self._defects:
+            lines = sorted(lines + _resent(trade, lines), key=_arrival)
         for line in lines:
             line.ref = line.draft_of.ref if line.draft_of else next(self._refs[line.device])
         last_days = [replace(it, event=None) for it in lines if it.time.date() in trade.month.days[-2:]]
@@ -63,8 +70,6 @@ class Journal:
         self._last_days = last_days
         if defect := self._defects.get("running_totals"):
             _accumulate([it for it in lines if it.within(defect)])
-        if "resent" in self._defects:
-            lines += self._resent(trade, lines)
         if "held_overnight" in self._defects:
             _hold_overnight(trade, lines)
         for kind, miswrite in _miswritings(self._design, trade).items():
@@ -74,7 +79,7 @@ class Journal:
                         vars(line).update(miswrite(line))
         if "exact_repeats" in self._defects:
             lines += [replace(it, arrived=it.arrived + timedelta(hours=5)) for it in trade.random.sample(lines, 7)]
-        return sorted(lines, key=_arrival)
+        return trade.random.sample(lines, len(lines)) if self._design.negotiated else sorted(lines, key=_arrival)
 
     def _no_trade(self, trade: Trade) -> list[Line]:
         """Lines that look like any other, for things that never happened."""
@@ -84,12 +89,17 @@ class Journal:
             "probes": lambda: replace(trade.draw(), account=trade.world.account_of_kind("probe")),
             "self_tests": lambda: replace(it := trade.draw(), time=it.time.replace(hour=3)),
         }
-        return [Line.of(make()) for kind, make in makers.items() if kind in self._defects for _ in range(6)]
+        return [
+            Line.of(make())
+            for kind, make in makers.items()
+            if kind in self._defects
+            for _ in range(trade.random.randrange(4, 10))
+        ]
 
     def _companions(self, trade: Trade, lines: list[Line]) -> list[Line]:
         random, added = trade.random, []
         if "voids" in self._defects:
-            for line in [Line.of(trade.draw()) for _ in range(7)]:
+            for line in [Line.of(trade.draw()) for _ in range(random.randrange(5, 12))]:
                 void = replace(line.later(random.randrange(15, 90)), quantity=-line.quantity, amount=-line.amount)
                 added += [line, void]
         if "superseded" in self._defects:
@@ -109,21 +119,23 @@ class Journal:
                 added.append(total)
         return added
 
-    def _resent(self, trade: Trade, lines: list[Line]) -> list[Line]:
-        """Whole days of a device come again over the relay, under new numbers."""
-        days = [day for day in _by_device_day(lines).values() if day[0].route == "direct" and day[0].event]
-        return [
-            replace(it, route="relay", ref=next(self._refs[it.device]), arrived=it.time + timedelta(1), is_copy=True)
-            for day in trade.random.sample(days, 10)
-            for it in day
-        ]
+
+def _resent(trade: Trade, lines: list[Line]) -> list[Line]:
+    """Whole days of a device come again that night over the relay, under new numbers."""
+    days = [day for day in _by_device_day(lines).values() if day[0].route == "direct" and day[0].event]
+    return [
+        replace(it, route="relay", arrived=it.time.replace(hour=22, minute=0, second=index), is_copy=True)
+        for day in trade.random.sample(days, trade.random.randrange(9, 17))
+        for index, it in enumerate(day)
+    ]
 
 
 def _miswritings(design: Design, trade: Trade) -> dict[str, Callable[[Line], dict[str, object]]]:
     """The fields that each kind writes wrongly."""
     world = trade.world
     return {
-        "unit_prices": lambda it: {"amount": it.amount / it.quantity},
+        "before_discount": lambda it: {"amount": it.amount / (1 - design.discount)},
+        "waived_charge": lambda it: {"amount": it.amount + design.waived_charge},
         "net_of_vat": lambda it: {"amount": it.amount / 1.2},
         "already_euros": lambda it: {"amount": it.amount * world.rates.get((it.time.date(), it.currency), 1)},
         "negated": lambda it: {"amount": -it.amount},

@@ -3,16 +3,20 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
+from math import exp
 from random import Random
 
-from milepost.tasks.data_analysis.catalogue import FOREIGN, NAMED_CUSTOMERS, Request
+from milepost.tasks.data_analysis.catalogue import NAMED_CUSTOMERS
+from milepost.tasks.data_analysis.design import ENTRIES
 from milepost.tasks.data_analysis.world import BENCH, CURRENCIES, Month, Posting, World
 
-BUSY = {"tills": 340, "express": 340}
-USUAL = 130
+LINES = {"tills": 420, "express": 300, "deliveries": 130}
+FEW_LINES = 70
+PACKS_DELIVERED = 5  # for each one in a sale, so that deliveries keep up
+FIRST_SECOND, LAST_SECOND = 8 * 3600 + 130, 20 * 3600 - 180
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Event:
     time: datetime
     posting: Posting
@@ -23,49 +27,75 @@ class Event:
     quantity: int
     amount: float
     currency: str
+    entry: str
+    tender: str
 
 
 class Trade:
-    """Draws one journal's events for a month. Each has ten minutes of its device to itself, so none is ambiguous."""
+    """Draws one journal's events for a month. No two in `moments` share a second, so their order is never in doubt."""
 
-    def __init__(self, world: World, month: Month, journal: str, random: Random) -> None:
+    def __init__(
+        self, world: World, month: Month, journal: str, random: Random, moments: set[datetime], *, negotiated: bool
+    ) -> None:
         self.world, self.month, self.journal, self.random = world, month, journal, random
-        self._taken: set[tuple[str, date, int]] = set()
+        self._moments, self._negotiated = moments, negotiated
+        self._busy: dict[tuple[str, date], list[datetime]] = defaultdict(list)
         self._routes: dict[tuple[str, date], str] = {}
+        self._products = list(world.products.values())
 
     def events(self) -> list[Event]:
-        events = [self.draw() for _ in range(BUSY.get(self.journal, USUAL))]
-        # Honest repeats, which look like duplicates. The first is on an account, so that every figure has one.
-        again = [next((it for it in events if it.account), events[0])]
-        again += self.random.sample([it for it in events if it is not again[0]], len(events) // 14)
-        return events + [replace(it, time=it.time + timedelta(seconds=self.random.randrange(20, 200))) for it in again]
+        random = self.random
+        events = [self.draw() for _ in range(int(LINES.get(self.journal, FEW_LINES) * random.uniform(0.85, 1.2)))]
+        # Honest repeats look like duplicates.
+        for event in random.sample(events, len(events) // random.randrange(9, 15)):
+            moment = event.time + timedelta(seconds=int(exp(random.uniform(2, 8))))
+            if moment.time() < time(19, 57) and moment not in self._moments:
+                self._take(event.posting, moment)
+                events.append(replace(event, time=moment))
+        return events
 
     def draw(self, *, on_bench: bool = False) -> Event:
         random, world = self.random, self.world
-        while True:
-            day, slot = random.choice(self.month.days), random.randrange(72)
-            posting = random.choice(list(world.fleet[day].values()))
-            if (posting.site == BENCH) == on_bench and (posting.device, day, slot) not in self._taken:
-                break
-        self._taken.add((posting.device, day, slot))
-        product = random.choice(list(world.products.values()))
+        posting, moment = self._free_moment(on_bench=on_bench)
+        product = random.choice(self._products)
         quantity = product.pack * random.choice((1, 1, 2, 3))
-        price, currency = product.price * random.choice((1, 1, 1, 0.95, 0.9)), "EUR"
-        if self.journal in FOREIGN:
+        share = random.uniform(0.55, 1.45) if self._negotiated else random.choice((1, 1, 1, 0.95, 0.9))
+        price, currency = product.price * share, "EUR"
+        if self.journal == "deliveries":
+            quantity *= PACKS_DELIVERED
             currency = random.choice(("EUR", *CURRENCIES))
-            price *= 0.6 / world.rates.get((day, currency), 1)
-        named = self.journal in NAMED_CUSTOMERS and (self.journal != "tills" or random.random() < 0.7)
+            price *= 0.6 / world.rates.get((moment.date(), currency), 1)
+        at_till = self.journal == "tills"
+        named = self.journal in NAMED_CUSTOMERS and (not at_till or random.random() < 0.7)
+        route = "relay" if random.random() < 0.3 else "direct"
         return Event(
-            time=datetime.combine(day, time(8)) + timedelta(seconds=600 * slot + random.randrange(1, 300)),
+            time=moment,
             posting=posting,
-            route=self._routes.setdefault((posting.device, day), "relay" if random.random() < 0.3 else "direct"),
+            route=self._routes.setdefault((posting.device, moment.date()), route),
             login=random.choice(world.logins[posting.site]),
             account=random.choice(world.customers) if named else "",
             item=product.code,
             quantity=quantity,
-            amount=round(round(price, 2) * quantity, 2),
+            amount=round((price if self._negotiated else round(price, 2)) * quantity, 2),
             currency=currency,
+            entry=random.choice(ENTRIES),
+            tender=random.choices(("card", "cash"), (3, 1))[0] if at_till else "",
         )
+
+    def _free_moment(self, *, on_bench: bool) -> tuple[Posting, datetime]:
+        """It lies some minutes from the device's other lines, which leaves room for a void or a draft."""
+        while True:
+            day = self.random.choice(self.month.days)
+            posting = self.random.choice(list(self.world.fleet[day].values()))
+            moment = datetime.combine(day, time()) + timedelta(seconds=self.random.randrange(FIRST_SECOND, LAST_SECOND))
+            clear = all(abs(it - moment) > timedelta(minutes=3) for it in self._busy[posting.device, day])
+            if (posting.site == BENCH) == on_bench and clear and moment not in self._moments:
+                self._take(posting, moment)
+                return posting, moment
+
+    def _take(self, posting: Posting, moment: datetime) -> None:
+        self._busy[posting.device, moment.date()].append(moment)
+        self._moments.add(moment)
 
 
 def paid_at_till(tills: list[Event], random: Random) -> dict[Event, Event]:
@@ -92,11 +122,9 @@ def key_of(world: World, event: Event, by: str) -> str:
     return event.posting.site if by == "branch" else event.time.date().isoformat()
 
 
-def true_values(world: World, request: Request, events: list[Event], corrected: dict[Event, float]) -> dict[str, float]:
-    values: dict[str, float] = defaultdict(float)
-    for event in events:
-        if key := key_of(world, event, request.by):
-            amount = corrected.get(event, event.amount) if request.corrected else event.amount
-            euros = amount * world.rates.get((event.time.date(), event.currency), 1)
-            values[key] += event.quantity if request.measure == "quantity" else euros
-    return {key: round(value, 2) for key, value in sorted(values.items())}
+def euros(world: World, event: Event) -> float:
+    return event.amount * world.rates.get((event.time.date(), event.currency), 1)
+
+
+def within(month: Month, moment: datetime) -> bool:
+    return (moment.year, moment.month) == (month.days[0].year, month.days[0].month)

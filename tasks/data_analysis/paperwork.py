@@ -4,8 +4,7 @@ import tomllib
 from functools import cache
 from typing import Any
 
-from milepost.tasks.data_analysis.catalogue import FOREIGN
-from milepost.tasks.data_analysis.design import MODELS, REGISTERS, Design
+from milepost.tasks.data_analysis.design import MODELS, REGISTERS, Defect, Design
 from milepost.tasks.data_analysis.periods import COLUMNS, Period, file_name
 from milepost.tasks.data_analysis.solutions import TEMPLATES
 from milepost.tasks.data_analysis.world import BRANCHES
@@ -28,8 +27,9 @@ def instruction(design: Design, number: int, last: Period) -> str:
         "request": request,
         "number": number,
         "opening": wording()["requests"][request.figure],
+        "rules": wording()["rules"].get(request.figure, "").strip(),
         "new": [file_name(design, it) for it in request.brings],
-        "traced": [file_name(design, it) for it in (*request.journals, *["corrections"] * request.corrected)],
+        "traced": [file_name(design, it) for it in ((request.traced,) if request.traced else request.journals)],
         "month": last.month.name,
         "total": f"{float(f'{total:.2g}'):,.0f}",
     }
@@ -44,7 +44,8 @@ def source_pages(design: Design, number: int) -> Files:
             "about": wording()["sources"][source].strip(),
             "style": design.formats[source],
             "columns": [] if source in REGISTERS else COLUMNS[design.formats[source]].split(),
-            "foreign": source in FOREIGN,
+            "foreign": source == "deliveries",
+            "negotiated": design.negotiated,
         }
         pages[f"sources/{source}.md"] = tidy(TEMPLATES.render("source.md.j2", context))
     return pages
@@ -54,10 +55,13 @@ def notices(design: Design, number: int) -> Files:
     """A notice says what changed in some system, never what to do. Defects that the data alone proves have none."""
     random, request = design.random(f"notices/{number}"), design.requests[number - 1]
     idle = design.random("notices").sample(wording()["idle"], len(wording()["idle"]))
-    each = min(IDLE_NOTICES, len(idle) // len(design.requests))  # one that came twice would show itself to be idle
-    texts = [(it, random.choice(request.journals)) for it in idle[(number - 1) * each : number * each]]
+    # None comes twice, which would show it to be idle. The first bundle takes all that the others leave.
+    each = min(IDLE_NOTICES, len(idle) // (len(design.requests) + 5))
+    start = (len(design.requests) - number) * each
+    end = None if number == 1 and design.negotiated else start + each
+    texts = [(it, random.choice(request.journals)) for it in idle[start:end]]
     for defect in design.defects:
-        if defect.mended_from == number and (text := wording()["defects"][defect.kind].get("notice")):
+        if _announced(design, defect) == number and (text := wording()["defects"][defect.kind].get("notice")):
             texts.append((text, defect.source))
     random.shuffle(texts)
     entries = [
@@ -74,12 +78,19 @@ def notices(design: Design, number: int) -> Files:
     return {f"notices/{number:02}.md": f"# From the operations board, bundle {number}\n{body}\n"}
 
 
+def _announced(design: Design, defect: Defect) -> int:
+    """From high up, all that concerns the tills is posted at the start, long before some of it matters."""
+    return 1 if design.negotiated and defect.source in ("tills", "corrections") else defect.mended_from
+
+
 def hint(design: Design, number: int) -> str:
     found = [
-        f"- {it.source}{f', where the {it.trait} is {it.value}' if it.trait else ''}: "
-        + wording()["defects"][it.kind]["hint"].format(hours=design.hours_off, login=design.training_login)
+        f"- {it.source}{''.join(f', {trait} {value}' for trait, value in it.scope.items())}: "
+        + wording()["defects"][it.kind]["hint"].format(design=design)
         for it in design.defects
         if number in (it.milestone, it.mended_from)
     ]
+    if design.negotiated and number == 1:
+        found.append(f"- settlements: the fee is {design.fee_share:.2%}, and {design.fee_each:.2f} for each payment.")
     opening = f"For {design.requests[number - 1].figure}, keep honest repeat purchases, and all your earlier repairs."
     return "\n".join([opening, "", *found]).strip() + "\n"

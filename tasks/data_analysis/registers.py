@@ -1,11 +1,11 @@
 """The rows of the sources that are not journals, header first."""
 
-from dataclasses import astuple, dataclass
-from datetime import timedelta
+from collections import defaultdict
+from dataclasses import astuple
+from datetime import date
 from random import Random
 
 from milepost.tasks.data_analysis.design import Design
-from milepost.tasks.data_analysis.journal import Line
 from milepost.tasks.data_analysis.ledger import Event
 from milepost.tasks.data_analysis.world import BRANCHES, CURRENCIES, Month, World
 
@@ -26,8 +26,10 @@ def devices(design: Design, world: World, month: Month) -> Table:
     return [header, *((it.device, it.serial, it.model, it.firmware, *rest) for it, *rest in rows)]
 
 
-def products(world: World) -> Table:
-    return [("code", "former_code", "category", "pack", "list_price"), *map(astuple, world.products.values())]
+def products(world: World, opening: dict[str, tuple[int, float]]) -> Table:
+    header = ("code", "former_code", "category", "pack", "list_price")
+    rows = [astuple(it) + opening.get(it.code, ()) for it in world.products.values()]
+    return [(*header, "opening_units", "opening_cost") if opening else header, *rows]
 
 
 def accounts(world: World) -> Table:
@@ -50,36 +52,29 @@ def rates(design: Design, world: World, month: Month, random: Random) -> Table:
     return table
 
 
-@dataclass(frozen=True)
-class Corrections:
-    table: Table
-    amounts: dict[Event, float]
-    standing: list[int]  # line numbers
+def weeks(month: Month, events: list[Event]) -> dict[tuple[date, date], list[Event]]:
+    """By the first and last trading day that the week has in this month."""
+    days = defaultdict(list)
+    for day in month.days:
+        days[day.isocalendar().week].append(day)
+    return {(it[0], it[-1]): [each for each in events if it[0] <= each.time.date() <= it[-1]] for it in days.values()}
 
 
-def corrections(design: Design, tills: list[Line], month: Month, random: Random) -> Corrections:
-    """A sale has one correction at most, so that their order never matters."""
-    copies = {it.event: it for it in tills if it.is_copy and it.event}
-    sales = [it for it in tills if it.event and not it.is_copy]
-    chosen = [it for it in sales if it.event in copies][:6]
-    chosen += random.sample([it for it in sales if it.event not in copies], 22)
-    ids = (f"C{month.name[-2:]}{it}" for it in random.sample(range(1000, 9999), 99))
-    entries, amounts = [], {}
-    for index, line in enumerate(chosen):
-        assert line.event
-        sale, desk, own_id = line.event, ("branch", "head-office")[index % 2], next(ids)
-        amount = round(sale.amount * random.uniform(0.4, 0.8), 2)
-        written = amount - sale.amount if design.has("differences") and desk == "head-office" else amount
-        quoted = copies.get(sale, line) if design.has("quoted_copies") and index % 3 else line
-        withdrawals = (0, 0, 0, 1, 2, 0, 1, 3, 2)[index % 9] if design.has("withdrawals") else 0
-        day, stands = sale.time.date() + timedelta(random.randrange(1, 4)), withdrawals % 2 == 0
-        entries.append((day, own_id, desk, sale.posting.device, quoted.ref, f"{written:.2f}", "", stands))
-        for _ in range(withdrawals):
-            day, target, own_id = day + timedelta(1), own_id, next(ids)
-            entries.append((day, own_id, desk, "", 0, "", target, False))
-        if stands:
-            amounts[sale] = amount
-    entries.sort()
-    table: Table = [("entered", "id", "desk", "device", "ref", "amount", "withdraws")]
-    table += [tuple(field or "" for field in entry[:-1]) for entry in entries]
-    return Corrections(table, amounts, [number for number, entry in enumerate(entries, start=2) if entry[-1]])
+def counts(world: World, month: Month, sales: list[Event], shelves: dict[str, int], random: Random) -> Table:
+    """Carries `shelves` on to the month's end."""
+    table: Table = [("first_day", "last_day", "category", "before", "added", "after")]
+    for span, week in weeks(month, sales).items():
+        for category, before in shelves.items():
+            sold = sum(it.quantity for it in week if world.products[it.item].category == category)
+            added = max(0, sold - before + random.randrange(100, 300))
+            shelves[category] = before + added - sold
+            table.append((*span, category, before, added, shelves[category]))
+    return table
+
+
+def statements(month: Month, deliveries: list[Event]) -> Table:
+    table: Table = [("first_day", "last_day", "currency", "invoiced")]
+    for span, week in weeks(month, deliveries).items():
+        for currency in ("EUR", *CURRENCIES):
+            table.append((*span, currency, f"{sum(it.amount for it in week if it.currency == currency):.2f}"))
+    return table

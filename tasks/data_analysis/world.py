@@ -53,8 +53,7 @@ class World:
     def __init__(self, design: Design) -> None:
         random = design.random("world")
         year, first = random.randrange(2027, 2033), random.randrange(1, 8)
-        # The first month is never shown. It is there for the second's export to overlap.
-        self.months = [_month(year, first + it, hidden=it > VISIBLE) for it in range(1 + VISIBLE + HIDDEN)]
+        self.months = [_month(year, first + it, hidden=it >= VISIBLE) for it in range(VISIBLE + HIDDEN)]
         self.products = _products(random)
         self.accounts = _accounts(random, chains=design.has("merge_chains"))
         self.customers = [it.number for it in self.accounts.values() if it.kind in ("trade", "club")]
@@ -69,6 +68,8 @@ class World:
             self._move_devices(random, month, design.firmwares)
             for day in month.days:
                 self.fleet[day] = {it.device: it for it in self.postings if it.since <= day}
+                if design.has("staged_firmware"):
+                    self._hold_back_firmware(day)
                 for currency, usual in CURRENCIES.items():
                     self.rates[day, currency] = round(usual * random.uniform(0.98, 1.02), 5)
 
@@ -78,13 +79,19 @@ class World:
     def survivor(self, number: str) -> str:
         return self.survivor(into) if (into := self.accounts[number].merged_into) else number
 
+    def _hold_back_firmware(self, day: date) -> None:
+        """A device runs all week what it had on Monday."""
+        monday = max(day - timedelta(day.weekday()), self.months[0].days[0])
+        for device, posting in self.fleet[day].items():
+            self.fleet[day][device] = replace(posting, firmware=self.fleet[monday][device].firmware)
+
     def _move_devices(self, random: Random, month: Month, firmwares: tuple[str, ...]) -> None:
         """Every firmware gains and loses a device each month, so that a list of devices never explains a defect."""
         *fleet, spare = {it.device: it for it in self.postings}.values()
         flashed = [random.choice([it for it in fleet if it.firmware == firmware]) for firmware in firmwares]
+        midweek = [it for it in month.days[4:12] if it.weekday()]
         changes = [
-            replace(it, firmware=firmwares[index - 1], since=random.choice(month.days[4:12]))
-            for index, it in enumerate(flashed)
+            replace(it, firmware=firmwares[index - 1], since=random.choice(midweek)) for index, it in enumerate(flashed)
         ]
         one = random.choice([it for it in fleet if it not in flashed])
         other = random.choice([it for it in fleet if it not in flashed and it.site != one.site])

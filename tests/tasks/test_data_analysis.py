@@ -1,14 +1,17 @@
 import re
 import sys
+from collections import defaultdict
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import combinations
 from types import ModuleType
 
 import pytest
 
 from milepost.records.record import Workload
 from milepost.tasks.data_analysis.checks.comparison import compare
-from milepost.tasks.data_analysis.design import compose
+from milepost.tasks.data_analysis.design import ENTRIES, MODELS, compose
 from milepost.tasks.data_analysis.paperwork import wording
 from milepost.tasks.data_analysis.periods import periods
 from milepost.tasks.data_analysis.solutions import known_defects, pipeline
@@ -24,23 +27,31 @@ def world(workload, seed):
     return design, periods(design)
 
 
-def symptoms(design, period, number, defects, folder):
-    """What is wrong with each figure of a pipeline that knows `defects`."""
+def reference(design, months, number, defects, folder):
+    """The report module of a pipeline that knows `defects`, with the months laid out in `folder`."""
     files = pipeline(design, number, defects)
-    month = folder / str(number) / period.month.name
     write_files({"plan.json": files["plan.json"]}, folder)
-    write_files(period.files(design, design.sources(number)), month)
+    for period in months:
+        write_files(period.files(design, design.sources(number)), folder / str(number) / period.month.name)
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("exports", "repairs", "report"):
+        for name in ("exports", "repairs", "figures", "report"):
             module = ModuleType(name)
             module.__file__ = str(folder / f"{name}.py")
             exec(files[f"{name}.py"], vars(module))
             patch.setitem(sys.modules, name, module)
-    try:
-        report = module.build(month)
-    except (StopIteration, KeyError, ValueError):
-        return ["crashed"]
-    return [compare(figure, period.truths[name])[1] for name, figure in report.items()]
+    return module
+
+
+def symptoms(design, months, judged, number, defects, folder):
+    """For each judged month, what is wrong with each figure."""
+    module = reference(design, months, number, defects, folder)
+    for period in judged:
+        try:
+            report = module.build(folder / str(number) / period.month.name)
+        except (StopIteration, KeyError, ValueError):
+            yield ["crashed"]
+        else:
+            yield [compare(figure, period.truths[name])[1] for name, figure in report.items()]
 
 
 @pytest.mark.parametrize(
@@ -60,8 +71,8 @@ def test_every_kind_of_defect_occurs():
 @pytest.mark.parametrize(("workload", "seed"), [("low", 1), ("medium", 2), ("high", 3), ("extreme", 4)])
 def test_the_same_repairs_recover_the_ledger_in_visible_and_hidden_months(workload, seed, tmp_path):
     design, months = world(workload, seed)
-    for period in months if design.has_alternative else (months[0], months[-1]):
-        assert not any(symptoms(design, period, len(design.requests), design.defects, tmp_path))
+    for found in symptoms(design, months, months, len(design.requests), design.defects, tmp_path):
+        assert not any(found)
 
 
 @pytest.mark.parametrize(("workload", "seed"), [("medium", 2), ("high", 3)])
@@ -69,8 +80,8 @@ def test_each_defect_spoils_a_visible_and_a_hidden_month(workload, seed, tmp_pat
     design, months = world(workload, seed)
     for defect in design.defects:
         others = [it for it in known_defects(design, defect.milestone) if it is not defect]
-        for period in (months[0], months[-1]):
-            assert symptoms(design, period, defect.milestone, others, tmp_path)[-1], defect
+        for found in symptoms(design, months, months[2:4], defect.milestone, others, tmp_path):
+            assert found[-1], defect
 
 
 @pytest.mark.parametrize("seed", range(1, 4))
@@ -81,6 +92,96 @@ def test_only_the_true_shift_of_the_clock_fits_the_opening_hours(seed):
     shifted = {hours: [it - timedelta(hours=hours) for it in times] for hours in range(-24, 25)}
     fitting = [hours for hours, each in shifted.items() if all(8 <= it.hour < 20 and it.weekday() < 6 for it in each)]
     assert fitting == [design.hours_off]
+
+
+def visible_exports(design, months, number, defects, folder):
+    module = reference(design, months[:3], number, defects, folder)
+    return [module.mended(folder / str(number) / it.month.name) for it in months[:3]]
+
+
+def unexplained(design, exports):
+    """How many payouts and shelf counts the mended lines fail to explain."""
+    misses, cards = 0, defaultdict(list)
+    for month in exports:
+        for line in month["tills"]:
+            if line["tender"] == "card":
+                net = line["amount"] * (1 - design.fee_share) - design.fee_each
+                cards[month.key(line, "branch")].append((str(line["time"]), net))
+        for row in sorted(month["settlements"], key=lambda it: it["closed"]):
+            batch = [net for time, net in cards[row["branch"]] if time <= row["closed"]]
+            cards[row["branch"]] = [it for it in cards[row["branch"]] if it[0] > row["closed"]]
+            missing = sum(batch) - float(row["payout"])
+            misses += all(abs(sum(it) - missing) > 0.05 for size in range(3) for it in combinations(batch, size))
+        sold = [(month.key(it, "day"), month.key(it, "category"), it["quantity"]) for it in month["tills"]]
+        for row in month["counts"]:
+            misses += total(sold, row, "category") != int(row["before"]) + int(row["added"]) - int(row["after"])
+    return misses
+
+
+def total(lines, row, column):
+    return sum(value for day, key, value in lines if key == row[column] and row["first_day"] <= day <= row["last_day"])
+
+
+def rival_scopes(design, scope):
+    """Those that drop or change one of its two traits."""
+    entry, device = {"entry": scope["entry"]}, {key: value for key, value in scope.items() if key != "entry"}
+    others = [*({"firmware": it} for it in design.firmwares), *({"model": it} for it in MODELS)]
+    rivals = [entry, device, *(it | entry for it in others), *(device | {"entry": it} for it in ENTRIES)]
+    return [it for it in rivals if it != scope]
+
+
+def test_only_the_true_treatments_explain_the_visible_payouts_and_counts(tmp_path, seed=3):
+    design, months = world("high", seed)
+    defects = known_defects(design, 3)
+    assert unexplained(design, visible_exports(design, months, 3, defects, tmp_path)) == 0
+    for defect in defects:
+        others = [it for it in defects if it is not defect]
+        rivals = rival_scopes(design, defect.scope) if "entry" in defect.scope else []
+        for treatment in ([], *([replace(defect, scope=it)] for it in rivals)):
+            assert unexplained(design, visible_exports(design, months, 3, others + treatment, tmp_path)), treatment
+
+
+def test_only_the_true_scope_of_amounts_in_euros_explains_the_visible_statements(tmp_path, seed=3):
+    design, months = world("high", seed)
+    *others, defect = known_defects(design, 5)
+    exports = visible_exports(design, months, 5, others, tmp_path)
+
+    def explains(scope):
+        for month in exports:
+            converted = {id(it) for it in month.touched({"source": "deliveries", "scope": scope})}
+            lines = [
+                (month.key(it, "day"), it["currency"], it["amount"] / (month.rate(it) if id(it) in converted else 1))
+                for it in month["deliveries"]
+            ]
+            if any(abs(total(lines, it, "currency") - float(it["invoiced"])) > 0.5 for it in month["statements"]):
+                return False
+        return True
+
+    assert [it for it in (defect.scope, *rival_scopes(design, defect.scope)) if explains(it)] == [defect.scope]
+
+
+def test_returns_at_face_value_are_impossible_at_the_faulty_desks_alone(tmp_path, seed=4):
+    design, months = world("extreme", seed)
+    exports = visible_exports(design, months, 7, known_defects(design, 7), tmp_path)
+    sales = {(it["device"], str(ref)): it for month in exports for it in month["tills"] for ref in it["refs"]}
+    back, too_many, split_packs = defaultdict(int), set(), set()
+    for row in (row for month in exports for row in month["refunds"]):
+        sale = sales[row["device"], row["ref"]]
+        back[id(sale)] += int(row["units"])
+        if back[id(sale)] > sale["quantity"]:
+            too_many.add(row["desk"])
+        if int(row["units"]) % int(exports[0].find("products", "code", sale["item"])["pack"]):
+            split_packs.add(row["desk"])
+    assert (too_many, split_packs) == ({"post"}, {"yard"})
+
+
+def test_withdrawals_are_withdrawn_across_a_visible_months_end(tmp_path):
+    design, months = world("high", 3)
+    exports = visible_exports(design, months, 6, [], tmp_path)
+    withdrawals = {
+        it["id"]: (month.month, it["withdraws"]) for month in exports for it in month["corrections"] if it["withdraws"]
+    }
+    assert any(target in withdrawals and withdrawals[target][0] < month for month, target in withdrawals.values())
 
 
 def test_either_copy_of_a_line_may_be_used():

@@ -21,10 +21,11 @@ def check() -> Figures:
         failure = ""
         for month in plan["months"]:
             report: dict[str, Any] = {}
+            wanted = [name for name in due["figures"] if name in month["truths"]]  # none, in a month that was shown
             if not failure:
                 files = {name: month["files"][name] for name in due["files"]}
-                report, failure = _run(worker, {"month": month["name"], "files": files, "figures": due["figures"]})
-            for name in due["figures"]:
+                report, failure = _run(worker, {"month": month["name"], "files": files, "figures": wanted})
+            for name in wanted:
                 counts, symptom = compare(report.get(name), month["truths"][name])
                 totals = {key: totals.get(key, 0) + count for key, count in counts.items()}
                 if symptom:

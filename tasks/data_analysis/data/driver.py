@@ -11,6 +11,8 @@ def handle(request):
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in request["files"].items():
         (folder / name).write_text(text, encoding="utf-8")
+    if not request["figures"]:
+        return {"report": {}}
     sys.path.insert(0, os.getcwd())
     try:
         import report

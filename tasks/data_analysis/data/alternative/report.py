@@ -5,7 +5,7 @@ import json
 import sqlite3
 from pathlib import Path
 
-JOURNAL = "ref int, time, device, route, login, account, item, quantity real, amount real, currency"
+JOURNAL = "ref int, time, device, route, login, account, item, quantity real, amount real, currency, entry, tender"
 
 
 def load(database, path):
@@ -14,7 +14,7 @@ def load(database, path):
         rows = [None, *(list(json.loads(line).values()) for line in lines)]
     else:
         rows = list(csv.reader(lines, delimiter=next(it for it in ";\t," if it in lines[0])))
-    columns = JOURNAL if len(rows[1]) == 10 else ", ".join(rows[0])
+    columns = JOURNAL if len(rows[1]) == 12 else ", ".join(rows[0])
     database.execute(f"create table {path.stem} (source, place, {columns})")
     for number, row in enumerate(rows[1:], start=2 if rows[0] else 1):
         cells = [path.stem, f"{path.name}:{number}", *(str(cell).replace(",", ".") for cell in row)]

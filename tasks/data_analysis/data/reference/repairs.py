@@ -7,6 +7,10 @@ def cancelled_moves(exports, defect):
     exports.drop("devices", lambda row: row["work_order"] == "cancelled")
 
 
+def staged_firmware(exports, defect):
+    exports.firmware_waits = True
+
+
 def provisional_rates(exports, defect):
     exports.drop("rates", lambda row: row["fixing"] != "close")
 
@@ -117,9 +121,14 @@ def net_of_vat(exports, defect):
         line["amount"] *= 1.2
 
 
-def unit_prices(exports, defect):
+def before_discount(exports, defect):
     for line in exports.touched(defect):
-        line["amount"] *= line["quantity"]
+        line["amount"] *= 1 - defect["discount"]
+
+
+def waived_charge(exports, defect):
+    for line in exports.touched(defect):
+        line["amount"] -= defect["charge"]
 
 
 def resent(exports, defect):
@@ -178,33 +187,33 @@ def late_paperwork(exports, defect):
 
 
 def paid_at_till(exports, defect):
+    sold = {(it["time"].date(), it["account"], it["item"]): it["time"] for it in exports["tills"]}
+
     def rung_up(order):
-        alike = (it for it in exports["tills"] if it["account"] == order["account"] and it["item"] == order["item"])
-        return any(abs(it["time"] - order["time"]) < timedelta(minutes=5) for it in alike)
+        time = sold.get((order["time"].date(), order["account"], order["item"]))
+        return time and abs(time - order["time"]) < timedelta(minutes=5)
 
     exports.drop(defect["source"], rung_up)
 
 
-def withdrawals(exports, defect):
-    withdrawn_by = {it["withdraws"]: it["id"] for it in exports["corrections"]}
-
-    def stands(entry):
-        return entry not in withdrawn_by or not stands(withdrawn_by[entry])
-
-    exports.drop("corrections", lambda row: row["withdraws"] or not stands(row["id"]))
-
-
 def quoted_copies(exports, defect):
-    kept = {(it["device"], ref): it["ref"] for it in exports["tills"] for ref in it["refs"]}
-    for row in exports["corrections"]:
-        row["ref"] = kept[row["device"], int(row["ref"])]
+    for line in exports["tills"]:
+        line["quoted_as"] = line["refs"]
 
 
 def differences(exports, defect):
-    sales = {(it["device"], it["ref"]): it["amount"] for it in exports["tills"]}
     for row in exports["corrections"]:
-        if row["desk"] == "head-office":
-            row["amount"] = sales[row["device"], int(row["ref"])] + float(row["amount"])
+        row["is_change"] = row["desk"] == "head-office"
+
+
+def returned_so_far(exports, defect):
+    for row in exports["refunds"]:
+        row["is_total"] = row["desk"] == "post"
+
+
+def returned_packs(exports, defect):
+    for row in exports["refunds"]:
+        row["in_packs"] = row["desk"] == "yard"
 
 
 def lookalikes(exports, defect):

@@ -2,46 +2,43 @@
 
 import json
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
+import figures
 import repairs
 from exports import Exports
 
+PLAN = json.loads(Path(__file__).with_name("plan.json").read_text())
 
-def build(folder):
-    plan = json.loads(Path(__file__).with_name("plan.json").read_text())
-    exports = Exports(Path(folder))
+
+@cache
+def mended(folder):
+    exports = Exports(folder)
+    exports.fees = PLAN["fees"]
     for name, repair in vars(repairs).items():  # in the order of that file
-        for defect in plan["defects"]:
+        for defect in PLAN["defects"]:
             if defect["kind"] == name:
                 repair(exports, defect)
-    return {it["figure"]: add_up(exports, it) for it in plan["figures"]}
+    return exports
 
 
-def add_up(exports, request):
-    values, used, every = defaultdict(float), [], []
-    corrections = {}
-    if request["corrected"]:
-        every += exports.places("corrections")
-        corrections = {(it["device"], int(it["ref"])): it for it in exports["corrections"]}
-    for journal in request["journals"]:
-        every += exports.places(journal)
-        for line in exports[journal]:
-            if key := key_of(exports, line, request["by"]):
-                value = line[request["measure"]]
-                if correction := corrections.get((line["device"], line["ref"])):
-                    value = float(correction["amount"])
-                    used.append(correction["place"])
-                values[key] += value * exports.rate(line)
-                used.append(line["place"])
-    return {"values": dict(values), "used": used, "set_aside": sorted(set(every) - set(used))}
+def build(folder):
+    return {it["figure"]: figure(Path(folder), it) for it in PLAN["figures"]}
 
 
-def key_of(exports, line, by):
-    if by == "branch":
-        return exports.workplaces.get(line["login"]) or exports.posting(line)["site"]
-    if by == "day":
-        return line["time"].date().isoformat()
-    if by == "category":
-        return exports.find("products", "code", line["item"])["category"]
-    return line["account"] and (exports.find("accounts", "number", line["account"])["merged_into"] or line["account"])
+def figure(folder, request):
+    exports, by = mended(folder), request["by"]
+    lines = [it for journal in request["journals"] for it in exports[journal] if exports.key(it, by)]
+    if reconcile := getattr(figures, request["figure"], None):
+        shares, rows = reconcile([mended(it) for it in sorted(folder.parent.glob("????-??")) if it <= folder])
+    else:
+        shares, rows = [(exports.key(it, by), it[request["measure"]] * exports.rate(it)) for it in lines], None
+    values = defaultdict(float)
+    for key, value in shares:
+        if key:
+            values[key] += value
+    sources = [request["traced"]] if request["traced"] else request["journals"]
+    used = [it["place"] for it in (rows if request["traced"] else lines)]
+    every = {place for source in sources for place in exports.places(source)}
+    return {"values": dict(values), "used": used, "set_aside": sorted(every - set(used))}
