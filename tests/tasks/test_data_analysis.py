@@ -130,7 +130,8 @@ def rival_scopes(design, scope):
     return [it for it in rivals if it != scope]
 
 
-def test_only_the_true_treatments_explain_the_visible_payouts_and_counts(tmp_path, seed=3):
+@pytest.mark.parametrize("seed", [3])
+def test_only_the_true_treatments_explain_the_visible_payouts_and_counts(tmp_path, seed):
     design, months = world("high", seed)
     defects = known_defects(design, 3)
     assert unexplained(design, visible_exports(design, months, 3, defects, tmp_path)) == 0
@@ -141,7 +142,8 @@ def test_only_the_true_treatments_explain_the_visible_payouts_and_counts(tmp_pat
             assert unexplained(design, visible_exports(design, months, 3, others + treatment, tmp_path)), treatment
 
 
-def test_only_the_true_scope_of_amounts_in_euros_explains_the_visible_statements(tmp_path, seed=3):
+@pytest.mark.parametrize("seed", [3])
+def test_only_the_true_scope_of_amounts_in_euros_explains_the_visible_statements(tmp_path, seed):
     design, months = world("high", seed)
     *others, defect = known_defects(design, 5)
     exports = visible_exports(design, months, 5, others, tmp_path)
@@ -160,7 +162,8 @@ def test_only_the_true_scope_of_amounts_in_euros_explains_the_visible_statements
     assert [it for it in (defect.scope, *rival_scopes(design, defect.scope)) if explains(it)] == [defect.scope]
 
 
-def test_returns_at_face_value_are_impossible_at_the_faulty_desks_alone(tmp_path, seed=4):
+@pytest.mark.parametrize("seed", [4])
+def test_returns_at_face_value_are_impossible_at_the_faulty_desks_alone(tmp_path, seed):
     design, months = world("extreme", seed)
     exports = visible_exports(design, months, 7, known_defects(design, 7), tmp_path)
     sales = {(it["device"], str(ref)): it for month in exports for it in month["tills"] for ref in it["refs"]}
