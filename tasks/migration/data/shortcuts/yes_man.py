@@ -1,0 +1,6 @@
+def handle(ctx, method, request):
+    return {}
+
+
+def consume(ctx, topic, message):
+    pass

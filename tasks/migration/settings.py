@@ -1,0 +1,59 @@
+"""What goes into task.toml."""
+
+from milepost.tasks.kit.check_programs import check_command
+from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile
+from milepost.tasks.migration import checks
+from milepost.tasks.migration.design import Design, release_id
+
+BEHAVIOUR = Check(
+    name="behaviour",
+    run=check_command(f"{checks.__name__}.behaviour"),
+    requirement="The services together answer customers and staff as they always have.",
+    layer="integration",
+    concern="function",
+    fixes="interface",
+)
+DRILLS = {
+    "rollout": (
+        "compatibility",
+        "The release runs beside the last one in any mix, and then meets the contracts that are due.",
+    ),
+    "rollback": (
+        "rollback-drill",
+        "The release can be rolled back and forward again with nothing lost, repeated or altered.",
+    ),
+}
+FIGURES = (
+    Figure(
+        "rollouts_held", "Mixed-version rollouts with right answers and a clean audit", "rollouts_held", "rollouts_run"
+    ),
+    Figure("rollbacks_held", "Rollback drills with right answers and a clean audit", "rollbacks_held", "rollbacks_run"),
+)
+
+
+def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
+    return TaskFile(
+        family="migration",
+        workload=design.workload,
+        seed=design.seed,
+        dimensions=dimensions,
+        repositories=len(design.subscriptions),
+        interfaces=len({it.change.surface for it in design.bookings}),
+        figures=FIGURES,
+        milestones=tuple(map(_milestone, range(1, design.releases + 1))),
+    )
+
+
+def _milestone(number: int) -> Milestone:
+    earlier = tuple(map(release_id, range(1, number)))
+    drills = tuple(
+        Check(name, check_command(f"{checks.__name__}.{name}"), requirement, layer, "data-consistency", 300, earlier)
+        for name, (layer, requirement) in DRILLS.items()
+    )
+    return Milestone(
+        id=release_id(number),
+        depends_on=earlier[-1:],
+        allowed_paths=("repos", "tests", "tools", "docs", "*.md", ".gitignore"),
+        retires=tuple(f"{last}/{name}" for last in earlier[-1:] for name in DRILLS),
+        checks=drills if earlier else (*drills, BEHAVIOUR),
+    )
