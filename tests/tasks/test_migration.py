@@ -10,7 +10,7 @@ from milepost.tasks.migration.design import compose
 from milepost.tasks.migration.plan import Plans
 from milepost.tasks.migration.sources import repositories
 
-ROLLOUTS = [drills.ship, drills.replica_by_replica, drills.service_by_service]
+DRILLS = [drills.ship, drills.replica_by_replica, drills.back_after_backfill]
 
 
 @pytest.mark.parametrize("workload", Workload)
@@ -28,14 +28,14 @@ def test_skipped_groundwork_passes_its_release_and_fails_the_next(change):
     plans = Plans(design)
     (number,) = (it.introduced for it in design.bookings if it.change.id == change)
     line = [Trusted(repositories(design, it, {change: "unprepared"})) for it in range(1, number + 1)]
-    assert not any(run_drills(plans.at(number - 1), line[:-1], ROLLOUTS).values())
-    assert any(run_drills(plans.at(number), line, ROLLOUTS).values())
+    assert not any(run_drills(plans.at(number - 1), line[:-1], DRILLS).values())
+    assert any(run_drills(plans.at(number), line, DRILLS).values())
 
 
 def test_a_broken_earlier_release_is_not_blamed_on_this_one():
     plans = Plans(compose(Workload.LOW, 1))
     line = [Trusted({}), Trusted(plans.reference[2])]
-    assert run_drills(plans.at(2), line, ROLLOUTS) == dict.fromkeys(ROLLOUTS, "")
+    assert run_drills(plans.at(2), line, DRILLS) == dict.fromkeys(DRILLS, "")
 
 
 @pytest.mark.parametrize("source", ["def (", "import os\nos._exit(0)", "def handle(ctx, *_):\n    ctx.put(1, 2, 3)"])
