@@ -46,9 +46,10 @@ def task_files(design: Design) -> Files:
 def near_miss(design: Design, number: int) -> tuple[str, str]:
     """A change that is due in this release, and the slip to make in it."""
     retiring = [it.change for it in design.bookings if it.retired == number]
-    if not retiring:
-        return design.bookings[0].change.id, "retires-early"
-    return retiring[0].id, "blind-backfill" if retiring[0].kind == "table" else "keeps-old"
+    change = retiring[0] if retiring else design.bookings[0].change
+    if change.kind == "table":
+        return change.id, "blind-backfill"
+    return change.id, "keeps-old" if retiring else "retires-early"
 
 
 def _samples(design: Design, plans: Plans) -> Files:

@@ -66,6 +66,8 @@ def back_after_backfill(production: Production, step: Step) -> None:
 
 
 def _back_and_forward(production: Production, step: Step) -> None:
+    production.deploy(step.old)
+    production.serve(production.traffic.survey())  # before the older release has written over anything
     production.mix(step.old, step.new, ANY_ORDER)
     production.trade(6)
     production.deploy(step.old)
