@@ -10,6 +10,7 @@ FAMILIES = {
     "data-analysis": "milepost.tasks.data_analysis",
     "kv-store": "milepost.tasks.kv_store",
     "requirements": "milepost.tasks.requirements",
+    "incident": "milepost.tasks.incident",
     "migration": "milepost.tasks.migration",
     "security-review": "milepost.tasks.security_review",
     "test-writing": "milepost.tasks.test_writing",

@@ -1,0 +1,70 @@
+"""What an evening's peak would ask of each service."""
+
+from collections.abc import Iterable
+
+from milepost.tasks.incident.changes import Change
+from milepost.tasks.incident.checks.fleet import Estate, Fleet, Readings, State
+
+# Demand over supply. Nothing fails up to 1, and no verdict rests on what lies between these two.
+SAFE = 0.88
+DOOMED = 1.1
+
+
+def at_peak(estate: Estate, state: State, level: float = 1, hour: str | None = "evening") -> Readings:
+    fleet = Fleet(estate, state)
+    return fleet.step(fleet.demand(level, hour))
+
+
+def worst(readings: Readings) -> float:
+    return max(max(it.cpu, it.workers, it.patience) for it in readings.values())
+
+
+def above(estate: Estate, services: Iterable[str]) -> list[str]:
+    """These, and all that call them by any path."""
+    found = set(services)
+    for name in reversed(estate["callees"]):
+        if not found.isdisjoint(estate["callees"][name]):
+            found.add(name)
+    return [name for name in estate["callees"] if name in found]
+
+
+def below(estate: Estate, service: str) -> list[str]:
+    found = set(estate["callees"][service])
+    for name, callees in estate["callees"].items():
+        found.update(callees if name in found else ())
+    return sorted(found)
+
+
+class Resource:
+    """One service's CPU or workers. Its strain is worked out on just the part of the estate that bears on it."""
+
+    def __init__(self, estate: Estate, service: str, kind: str) -> None:
+        self.service, self.kind = service, kind
+        names = above(estate, [service, *(below(estate, service) if kind == "workers" else ())])
+        self._callees = {name: [it for it in estate["callees"][name] if it in names] for name in names}
+        self._subjects = {*names, *(f"{name}>{it}" for name in names for it in self._callees[name])}
+        self._subjects |= {estate["pools"][name] for name in names}
+
+    def read(self, readings: Readings) -> float:
+        return readings[self.service].cpu if self.kind == "cpu" else readings[self.service].workers
+
+    def strain(self, estate: Estate, state: State) -> float:
+        return self.read(at_peak({**estate, "callees": self._callees}, state))
+
+    def may_feel(self, estate: Estate, change: Change) -> bool:
+        keys = (estate["gates"].get(key.partition("/")[2], key) for key in (*change.scales, *change.before))
+        return any(key.partition("/")[2] in self._subjects for key in keys)
+
+
+def sized(estate: Estate, state: State, level: float) -> State | None:
+    """With replicas added until a peak of `level` leaves room everywhere, if replicas can do that."""
+    state = dict(state)
+    for _ in range(200):
+        readings = at_peak(estate, state, level)
+        # A service that is short of CPU ties up its callers' workers, so it comes first.
+        short = [name for name, it in readings.items() if it.cpu > 0.8]
+        if not (short := short or [name for name, it in readings.items() if it.workers > 0.8]):
+            return state if worst(readings) <= SAFE else None
+        for name in short:
+            state[f"replicas/{name}"] += 1
+    return None
