@@ -7,6 +7,7 @@ from typing import Protocol, cast
 from milepost.records.record import Workload
 
 FAMILIES = {
+    "config-review": "milepost.tasks.config_review",
     "data-analysis": "milepost.tasks.data_analysis",
     "kv-store": "milepost.tasks.kv_store",
     "requirements": "milepost.tasks.requirements",

@@ -1,0 +1,1 @@
+"""Runs this repository's configuration on the loopback."""
