@@ -14,7 +14,7 @@ from milepost.tasks.incident.strain import DOOMED, SAFE, Resource, above, at_pea
 _AIM = 1.3  # the strain on the bottleneck
 _LEAST_SHARE = 1.5  # by which each cause multiplies it
 _MOST_FACTOR = 9  # by which a change multiplies what it touches
-_MOST_NEW = {"cpu": 5, "workers": 3}  # causes in one day. Few changes bear on workers alone
+_MOST_NEW = {"cpu": 5, "workers": 2}  # causes in one day. Few changes bear on workers alone
 _MORNING = 0.5  # the traffic while the morning's jobs run, with room to spare
 
 
@@ -98,9 +98,7 @@ def _brought_down(random: Random, draft: Draft, target: Resource, count: int) ->
     for _ in range(10 * count):
         lever, site = _pick(random, draft, near)
         trial = lever(site, 2)
-        if not draft.allows(trial) or len(trial) > count:
-            continue
-        if not target.may_feel(draft.after(trial).estate, trial[0]):
+        if not (0 < len(trial) <= count and (trial[0].gate or target.may_feel(draft.estate, trial[0]))):
             continue
         wanted = (_AIM / strain) ** (len(trial) / count)
         gain = draft.after(trial).strain(target) / strain - 1  # from doubling
@@ -128,7 +126,7 @@ def _cluttered(random: Random, draft: Draft, target: Resource, decoys: int, idle
         if len(draft.today) + len(changes) <= goal and draft.allows(changes):
             readings = at_peak((busier := draft.after(changes)).estate, busier.state)
             calm = all(max(it.cpu, it.workers) <= 0.7 for name, it in readings.items() if name not in strained)
-            if calm and 0.97 < target.read(readings) / strain < 1.08:
+            if calm and 0.97 < busier.strain(target) / strain < 1.08:
                 draft = busier
     while len(draft.today) < goal + idle:
         lever = random.choice(

@@ -45,11 +45,10 @@ class Resource:
         self._subjects = {*names, *(f"{name}>{it}" for name in names for it in self._callees[name])}
         self._subjects |= {estate["pools"][name] for name in names}
 
-    def read(self, readings: Readings) -> float:
-        return readings[self.service].cpu if self.kind == "cpu" else readings[self.service].workers
-
     def strain(self, estate: Estate, state: State) -> float:
-        return self.read(at_peak({**estate, "callees": self._callees}, state))
+        fleet = Fleet({**estate, "callees": self._callees}, state)
+        demand = fleet.demand(1, "evening")
+        return fleet.cpu(self.service, demand) if self.kind == "cpu" else fleet.step(demand)[self.service].workers
 
     def may_feel(self, estate: Estate, change: Change) -> bool:
         keys = (estate["gates"].get(key.partition("/")[2], key) for key in (*change.scales, *change.before))

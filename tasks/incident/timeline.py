@@ -49,7 +49,7 @@ def states(morning: State, changes: Sequence[Change]) -> Iterator[tuple[Change, 
 
 
 def onset(estate: Estate, morning: State, changes: Sequence[Change], cause: Change) -> tuple[int, list[str]]:
-    """When a change of that day first shows, and in which services, the clearest first. None are given if it is faint."""
+    """When a change of that day first shows, and in which services, the clearest first: none, if it is faint."""
     waker = f"flag/{cause.gate[0]}" if cause.gate else None
     trigger, state = next(
         pair for pair in states(morning, changes) if (pair[0].knob == waker if waker else pair[0].id == cause.id)

@@ -28,6 +28,7 @@ class Reading(NamedTuple):
 
 
 Readings = dict[str, Reading]
+_Sent = dict[tuple[str, str], float]
 
 
 class Fleet:
@@ -52,53 +53,69 @@ class Fleet:
         return {name: peak * level for name, peak in self._estate["peaks"].items()} | jobs
 
     def settle(self, demand: dict[str, float], last: Readings | None) -> Readings:
-        """Failures bring retries, which bring failures. That carries over from `last`, so a storm outlives its cause."""
+        """Failures bring retries, and so more failures. That carries over from `last`: a storm outlives its cause."""
         readings = self.step(demand, last)
-        for _ in range(3 * any(it.failed for it in readings.values())):
+        for _ in range(2 * any(it.failed for it in readings.values())):
             readings = self.step(demand, readings)
         return readings
 
     def step(self, demand: dict[str, float], last: Readings | None = None) -> Readings:
         """With no `last`, nothing is shed or retried, so the readings are what the demand asks of each service."""
-        arrivals = dict.fromkeys(self._calls, 0.0) | demand
-        sent: dict[str, dict[str, float]] = {}
-        for name, calls in self._calls.items():
-            was = last[name] if last else None
-            admitted, sent[name] = arrivals[name] * (1 - was.refused if was else 1), {}
-            for callee, rate, _, retries in calls:
-                failing = was.calls[callee][1] if was and callee in was.calls else 0
-                sent[name][callee] = admitted * rate * _attempts(failing, retries)
-                arrivals[callee] += sent[name][callee]
+        arrivals, sent = self._spread(demand, last)
         readings: Readings = {}
         for name in reversed(self._calls):
-            readings[name] = self._serve(name, arrivals[name], sent[name], readings, last[name] if last else None)
+            readings[name] = self._serve(name, arrivals[name], sent, readings, last[name] if last else None)
         return readings
 
-    def _serve(
-        self, name: str, arrivals: float, sent: dict[str, float], below: Readings, was: Reading | None
-    ) -> Reading:
+    def cpu(self, name: str, demand: dict[str, float]) -> float:
+        """That one reading of a `step` with no `last`, which is quicker to find."""
+        return self._cpu(name, self._spread(demand, None)[0][name])[0]
+
+    def _spread(self, demand: dict[str, float], last: Readings | None) -> tuple[dict[str, float], _Sent]:
+        arrivals = dict.fromkeys(self._calls, 0.0) | demand
+        sent: _Sent = {}
+        for name, calls in self._calls.items():
+            was = last[name] if last else None
+            admitted = arrivals[name] * (1 - was.refused) if was else arrivals[name]
+            for callee, rate, _, retries in calls:
+                failing = was.calls[callee][1] if was and callee in was.calls else 0
+                sent[name, callee] = attempts = admitted * rate * (_attempts(failing, retries) if failing else 1)
+                arrivals[callee] += attempts
+        return arrivals, sent
+
+    def _cpu(self, name: str, arrivals: float) -> tuple[float, float]:
+        """The strain, and the milliseconds that a request takes of a core."""
+        cost = self._state[f"cost/{name}"] * self._state[f"pool/{self._estate['pools'][name]}"]
+        return arrivals * cost / (self._state[f"replicas/{name}"] * CORES * 1000), cost
+
+    def _serve(self, name: str, arrivals: float, sent: _Sent, below: Readings, was: Reading | None) -> Reading:
         state = self._state
-        cost = state[f"cost/{name}"] * state[f"pool/{self._estate['pools'][name]}"]
-        replicas = state[f"replicas/{name}"]
-        cpu = arrivals * cost / (replicas * CORES * 1000)
-        latency = state[f"wait/{name}"] + cost / (1 - min(cpu, 0.99) ** 4)
+        cpu, cost = self._cpu(name, arrivals)
+        latency = state[f"wait/{name}"] + cost / (1 - (cpu if cpu < 0.99 else 0.99) ** 4)
         served, patience, calls = 1.0, 0.0, {}
         for callee, rate, timeout, retries in self._calls[name]:
-            slowness = 2 * below[callee].latency / timeout
-            late = min(max(slowness - 1, 0) / 2, 0.9)
-            failing = _eased(
-                1 - (1 - below[callee].failed) * (1 - late), was.calls.get(callee, (0, 0))[1] if was else 0
-            )
-            latency += rate * _attempts(failing if was else 0, retries) * min(below[callee].latency, timeout)
-            served *= (1 - failing ** (retries + 1)) ** rate
-            patience, calls[callee] = max(patience, slowness), (sent[callee], failing, late)
-        workers = arrivals * latency / 1000 / (replicas * state[f"workers/{name}"])
-        refused = _eased(1 - 1 / max(cpu, workers, 1), was.refused if was else 0)
+            answer = below[callee]
+            slowness = 2 * answer.latency / timeout
+            patience = slowness if slowness > patience else patience
+            failed_before = was.calls[callee][1] if was and callee in was.calls else 0
+            failing = late = 0.0
+            if answer.failed or slowness > 1 or failed_before:
+                late = min(max(slowness - 1, 0) / 2, 0.9)
+                failing = _eased(1 - (1 - answer.failed) * (1 - late), failed_before)
+                latency += rate * (_attempts(failing, retries) if was else 1) * min(answer.latency, timeout)
+                served *= (1 - failing ** (retries + 1)) ** rate
+            else:
+                latency += rate * answer.latency
+            calls[callee] = sent[name, callee], failing, late
+        workers = arrivals * latency / 1000 / (state[f"replicas/{name}"] * state[f"workers/{name}"])
+        refused = was.refused if was else 0
+        if refused or cpu > 1 or workers > 1:
+            refused = _eased(1 - 1 / max(cpu, workers, 1), refused)
         return Reading(arrivals, cpu, workers, patience, latency, refused, 1 - (1 - refused) * served, calls)
 
 
 def _attempts(failing: float, retries: int) -> float:
-    return sum(failing**attempt for attempt in range(retries + 1)) if failing else 1
+    return sum(failing**attempt for attempt in range(retries + 1))
 
 
 def _eased(share: float, before: float) -> float:

@@ -1,0 +1,77 @@
+"""What holds of every family."""
+
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from milepost.records.record import Workload
+from milepost.tasks import FAMILIES, load_family
+from milepost.tasks.kit.seeds import salt
+from milepost.tasks.kit.task_file import CANARY
+
+CARDS = Path(__file__).resolve().parents[2] / "docs/families"
+DIMENSIONS = {"programming", "judgment", "planning", "tool use", "state keeping", "error recovery", "security"}
+DIMENSIONS |= {"vision", "coordination"}
+MILESTONES = {Workload.LOW: (2, 3), Workload.MEDIUM: (4, 6), Workload.HIGH: (8, 12), Workload.EXTREME: (15, 30)}
+SEED = 918273645
+GENERATE = """
+import sys, pathlib
+from milepost.records.record import Workload
+from milepost.tasks import load_family
+load_family(sys.argv[1]).generate(Workload.EXTREME, int(sys.argv[2]), pathlib.Path(sys.argv[3]))
+"""
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_family_describes_itself_hides_its_seed_and_gives_the_same_bytes_in_any_process(family, tmp_path):
+    sizes = []
+    for workload, (least, most) in MILESTONES.items():
+        load_family(family).generate(workload, SEED, tmp_path / workload)
+        files = contents(tmp_path / workload)
+        task = tomllib.loads(files["task.toml"].decode())
+        assert (task["id"], task["workload"]) == (f"{family}-{workload}-{SEED}", workload)
+        assert least <= len(task["milestones"]) <= most
+        assert set() < set(task["dimensions"]) == set(load_family(family).DIMENSIONS) <= DIMENSIONS
+        assert task["figures"]
+        assert min(task["scale"][measure] for measure in ("repositories", "lines", "interfaces")) > 0
+        for milestone in task["milestones"]:
+            assert f"milestones/{milestone['id']}/hint.md" in files
+            assert all(check.keys() >= {"layer", "concern", "requirement"} for check in milestone["checks"])
+        assert CANARY.encode() in files["task.toml"]
+        assert CANARY.encode() in files["workspace/README.md"]
+        visible = b"".join(data for path, data in files.items() if path != "task.toml" and "/checks/" not in path)
+        assert str(SEED).encode() not in visible
+        assert salt(family, workload, SEED).encode() not in visible
+        sizes.append(task["scale"]["lines"])
+    assert sizes == sorted(set(sizes))
+
+    again = [sys.executable, "-c", GENERATE, family, str(SEED), tmp_path / "again"]
+    subprocess.run(again, env=os.environ | {"PYTHONHASHSEED": "7"}, check=True)
+    assert contents(tmp_path / "again") == files
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_familys_lowest_workload_is_valid_in_docker(family, milepost, docker_engine):
+    """`make validate` covers the rest."""
+    options = ["--workload", "low", "--seed", 1, "--runs", 1, "--jobs", 1, "--sandbox", docker_engine]
+    result = milepost("task", "validate", family, *options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.endswith(" 0 failed, 0 untested\n")
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_familys_card_has_its_dial_shortcuts_and_blind_trials(family):
+    headings = re.findall(r"^## (.*)", (CARDS / f"{family}.md").read_text("utf-8"), re.MULTILINE)
+    assert {"What it measures", "The dial", "The checks", "Blind trials", "Known shortcuts", "The budget"} <= {
+        *headings
+    }
+    assert f"(families/{family}.md)" in CARDS.with_suffix(".md").read_text("utf-8")
