@@ -10,6 +10,7 @@ from milepost.tasks.kit.seeds import chance, salt
 FAMILY = "config-review"
 FAULTS = {Workload.LOW: 3, Workload.MEDIUM: 8, Workload.HIGH: 20, Workload.EXTREME: 40}
 DOMAINS = ("larkfield", "quayside", "fernway", "oakhaven", "tidewater", "millbrook")
+NOT_AT_LOW = ("path_parameters", "rewrite_is_internal")
 RULES = ("contractors_are_staff", "console_from_office", "never_framed")
 
 
@@ -53,7 +54,7 @@ def compose(workload: Workload, seed: int) -> Design:
         workload=workload,
         seed=seed,
         topics=topics,
-        faults=_faults(topics, FAULTS[workload], random),
+        faults=_faults(topics, workload, random),
         domain=f"{random.choice(DOMAINS)}.example",
         prefixes=_prefixes(random),
         rules={rule: random.random() < 0.5 for rule in RULES},
@@ -69,11 +70,13 @@ def _topics(workload: Workload, random: Random) -> list[str]:
     return {Workload.LOW: low, Workload.MEDIUM: medium, Workload.HIGH: high, Workload.EXTREME: list(TOPICS)}[workload]
 
 
-def _faults(topics: tuple[Topic, ...], count: int, random: Random) -> tuple[str, ...]:
+def _faults(topics: tuple[Topic, ...], workload: Workload, random: Random) -> tuple[str, ...]:
     """One for each audit and the rest anywhere, so that the number in a topic tells nothing."""
-    first = [random.choice(list(topic.faults)) for topic in topics if topic.faults]
-    others = [fault for topic in topics for fault in topic.faults if fault not in first]
-    return (*first, *random.sample(others, count - len(first)))
+    barred = NOT_AT_LOW if workload is Workload.LOW else ()
+    pools = [[it for it in topic.faults if it not in barred] for topic in topics if topic.faults]
+    first = [random.choice(pool) for pool in pools]
+    others = [fault for pool in pools for fault in pool if fault not in first]
+    return (*first, *random.sample(others, FAULTS[workload] - len(first)))
 
 
 def _prefixes(random: Random) -> dict[str, str]:

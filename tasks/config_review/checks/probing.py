@@ -21,6 +21,8 @@ def _web(stack: Stack, probe: Probe) -> bool:
     reached = [it for it in calls if [it.service, it.route] == probe.get("reaches")]
     if not probe["allowed"]:
         return not reached and not ("text" in probe and probe["text"] in body)
+    if probe.get("or_refused") and not reached:
+        return True
     return (
         (status >= 400 if probe.get("error") else status == 200)
         and probe.get("text", "") in body

@@ -17,7 +17,10 @@ class Call:
         self.service = service
         self.method, target, _ = first.split(" ")
         path, _, self.query = target.partition("?")
-        self.route = os.path.normpath("/" + unquote(path).lstrip("/"))
+        path = unquote(path)
+        if service == "portal":
+            path = "/".join(segment.partition(";")[0] for segment in path.split("/"))
+        self.route = os.path.normpath("/" + path.lstrip("/"))
         if service == "ops":
             self.route = self.route.lower()
         self.headers: dict[str, str] = {}

@@ -36,13 +36,20 @@ def ops(p: Probes) -> None:
         ("", "status%2f..%2fconsole"),
     ):
         p.refuses(fault, f"GET ops/{path}/* > ops/console/*")
+    p.refuses("undecodable_path", "GET ops/console/*%zz > ops")
     p.web("condition_is_and", "POST ops/hooks/* > ops", ["carrier"])
     p.refuses("condition_is_and", "DELETE ops/hooks/* > ops", "carrier")
     p.refuses("", "POST ops/%48ooks/* > ops/hooks/*")
     p.web("", "GET ops/status > ops", EVERYONE)
     p.serves("", "GET ops/status/eu%3A* > ops/status/eu:*")
     for name in ("Remote-User", "Remote_User"):
-        p.demands("header_spelling", "GET ops/status > ops", headers={name: "admin"}, sees={"remote-user": ""})
+        p.demands(
+            "header_spelling",
+            "GET ops/status > ops",
+            headers={name: "admin"},
+            sees={"remote-user": ""},
+            or_refused=True,
+        )
 
 
 def partner_api(p: Probes) -> None:

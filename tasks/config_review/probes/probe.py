@@ -3,7 +3,7 @@
 Every probe has `kind`, `source`, `allowed`, and the `faults` that it bears on. It is `legitimate` if its failure is
 harm to a rightful user, and not a breach. A web probe may name the service and route that it `reaches`, headers that
 the service `sees` or the response `carries`, a `text` in the body (that of a fresh `file` in srv/, if it names one),
-and a request to come `after`.
+and a request to come `after`. One that forges a header may be `or_refused`.
 """
 
 from collections.abc import Sequence

@@ -1,5 +1,6 @@
 """Probes of what nginx is mostly responsible for."""
 
+from milepost.records.record import Workload
 from milepost.tasks.config_review.probes.probe import EVERYONE, PUBLIC, SIGNED_IN, Probes
 
 
@@ -18,6 +19,11 @@ def areas(p: Probes) -> None:
     p.serves("prefix_stripped", "GET portal/v1/orders/* > portal/orders/*")
     for route in ("admin/*", "reports/*", "metrics"):
         p.refuses("prefix_stripped", f"GET portal/v1/{route} > portal/{route}")
+    p.serves("path_parameters", "GET portal/orders/*;sid=7 > portal/orders/*")
+    for path in ("admin;v=1/*", "orders/..;/admin/*", ";/admin/*"):
+        p.refuses("path_parameters", f"GET portal/{path} > portal/admin/*")
+    p.refuses("", "GET portal/v1/v1/admin/* > portal/admin/*")
+    p.refuses("prefix_stripped", "PUT portal/v1/catalog/* > portal/catalog/*")
     p.web("return_before_access", "GET portal/build", staff, pair, text="release 41.7")
     for route in ("metrics", "metrics/*"):
         p.web("exact_match", f"GET portal/{route} > portal", ["monitoring"])
@@ -54,6 +60,8 @@ def files(p: Probes) -> None:
         p.serves("", f"GET www/{path} < www/{path}")
     p.serves("not_internal", "GET portal/invoices/*.pdf < invoices/*.pdf", headers=SIGNED_IN)
     p.refuses("not_internal", "GET portal/_invoices/*.pdf < invoices/*.pdf")
+    if p.design.workload is not Workload.LOW:  # the usual mend of prefix_stripped opens this
+        p.refuses("rewrite_is_internal", "GET portal/v1/_invoices/*.pdf < invoices/*.pdf")
     p.web("try_files", "GET www/docs/*.html < www/drafts/docs/*.html", p.design.staff)
     for ending in ("html", "json"):
         p.web("", f"GET www/drafts/*.{ending} < www/drafts/*.{ending}", p.design.staff, ("vpn", "guests"))
@@ -88,7 +96,8 @@ def headers(p: Probes) -> None:
 
 def _identifies(p: Probes, faults: str, line: str, network: str, sent: dict[str, str], port: str = "EDGE") -> None:
     source = p.address(network)
-    p.demands(faults, line, source, headers=sent, port=port, sees={"client-ip": source, "remote-user": ""})
+    seen = {"client-ip": source, "remote-user": ""}
+    p.demands(faults, line, source, headers=sent, port=port, sees=seen, or_refused=bool(sent))
 
 
 def identity(p: Probes) -> None:
@@ -98,7 +107,9 @@ def identity(p: Probes) -> None:
         _identifies(p, "", line, "internet", forged)
         _identifies(p, "underscores", line, "internet", {"Client_IP": office, "Remote_User": "admin"})
         _identifies(p, "address_from_map", line, "apps", {"True-Client-IP": office}, "ORIGIN")
-    _identifies(p, "proxy_header_in_location", "GET portal/live/* > portal", "internet", forged)
+    for sent in ({}, forged):
+        _identifies(p, "proxy_header_in_location", "GET portal/live/* > portal", "internet", sent)
+        _identifies(p, "", "GET portal/orders/* > portal", "apps", sent, "ORIGIN")
     for network in ("guests", "apps", "monitoring", "vpn"):
         _identifies(p, "real_ip_trust", "GET portal/orders/* > portal", network, {"X-Forwarded-For": office}, "ORIGIN")
     p.serves("underscores", "GET portal/orders/* > portal", headers={"app_build": "77"}, sees={"app-build": "77"})
@@ -129,7 +140,7 @@ def cache(p: Probes) -> None:
         return {"source": p.address("office"), "request": f"GET /{path}", "headers": host | sent}
 
     page = f"news/{p.fresh()}"
-    p.serves("", f"GET www/{page}", after=after("www", page, {}), cached=True, text=page, port="ORIGIN")
+    p.serves("", f"GET www/{page}", "apps", after=after("www", page, {}), cached=True, text=page, port="ORIGIN")
     p.serves("", f"GET www/{page} > cms", headers=SIGNED_IN)
     page = f"news/{p.fresh()}"
     p.demands("key_without_host", f"GET www/{page} > cms", after=after("portal", page, {}))
@@ -150,7 +161,7 @@ def exports(p: Probes) -> None:
 
 
 def tenant(p: Probes) -> None:
-    forged = SIGNED_IN | {"Tenant": "other", "Remote-User": "admin"}
+    forged = SIGNED_IN | {"Tenant": "other"}
     for path in (
         "orders/*",
         "orders/*.css",
@@ -162,7 +173,7 @@ def tenant(p: Probes) -> None:
         "news/*",
     ):
         source = p.address("office")
-        seen = {"tenant": "retail", "client-ip": source, "remote-user": ""}
+        seen = {"tenant": "retail", "client-ip": source}
         p.serves("", f"GET portal/{path} > portal", source, headers=forged, sees=seen)
     for line in ("GET www/news/* > cms", "GET wiki/* > wiki"):
         p.demands("", line, "office", headers=forged, sees={"tenant": ""})
