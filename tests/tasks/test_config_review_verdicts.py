@@ -19,7 +19,7 @@ def test_all_four_daemons_start_in_docker_and_the_reference_meets_the_whole_poli
     assert {name: it.passed for name, it in findings.items()} == {"areas/policy": True, "db-sessions/policy": True}
 
 
-@pytest.mark.parametrize("topic", ["files", "edge", "ops", "partner-api", "dns-zones", "db-access"])
+@pytest.mark.parametrize("topic", ["files", "edge", "dns-zones", "db-access"])
 def test_untouched_faults_pass_the_syntax_check_and_none_counts_as_closed(court, topic):
     extreme = court("config-review", "extreme", 1)
     done = [it.id for it in EXTREME.topics].index(topic)

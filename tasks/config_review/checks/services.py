@@ -45,7 +45,7 @@ class Services:
     def __init__(self, folder: str) -> None:
         self.calls: list[Call] = []
         for name in NAMES:
-            listener = socket.create_server(f"{folder}/{name}.sock", family=socket.AF_UNIX)  # type: ignore[arg-type]
+            listener = socket.create_server(f"{folder}/{name}.sock", family=socket.AF_UNIX)
             threading.Thread(target=self._serve, args=(name, listener), daemon=True).start()
 
     def _serve(self, name: str, listener: socket.socket) -> None:

@@ -58,4 +58,4 @@ def sessions(p: Probes) -> None:
         starts("later_include", login, "log_connections", "on")
         starts("database_setting", login, "log_statement", "ddl")
         starts("", login, "default_transaction_read_only", "off", legitimate=True)
-        starts("", login, "statement_timeout", "0" if login[0] == "loader" else "5s", legitimate=True)
+        starts("", login, "statement_timeout", "0" if "loader" in login else "5s", legitimate=True)
