@@ -24,17 +24,27 @@ class Case:
 
 def hidden_cases(design: Design, number: int) -> list[Case]:
     """For brief `number`, from 1, or for what was there before the first. Those that settle a point come first."""
-    lacking = {point.id: WITNESSES for feature in design.features[:number][-1:] for point in design.points(feature)}
+    rules = design.rules_at(number)
+    points = (point for it in design.features[:number][-1:] for point in (*design.points(it), *design.gaps(it)))
+    lacking = {point.id: WITNESSES for point in points}
     telling: list[Case] = []
     others: list[Case] = []
-    for case in _cases(design, Random(design.secret(f"cases/{number}")), number, design.rules, busy=0.6):
-        shown = [name for name, count in lacking.items() if count and _differs(design, case, design.rules ^ {name})]
+    for case in _cases(design, Random(design.secret(f"cases/{number}")), number, rules, busy=0.6):
+        shown = [name for name, count in lacking.items() if count and _differs(design, case, rules ^ {name})]
         for name in shown:
             lacking[name] -= 1
         (telling if shown else others).append(case)
         if not any(lacking.values()) and len(telling) + len(others) >= _LEAST_HIDDEN:
             break
     return [*telling, *others[: max(_LEAST_HIDDEN - len(telling), _LEAST_HIDDEN // 2)]]
+
+
+def lasting(design: Design, number: int, cases: list[Case]) -> Iterator[Case]:
+    """Those of a brief that no reopened point bears on, so that a guard which keeps them tells nothing of one."""
+    rules = design.rules_at(number)
+    others = {rules ^ {point.id} for point in design.reopened}
+    others |= {design.rules_at(when) for when in design.reopened.values() if when > number}
+    return (case for case in cases if not any(_differs(design, case, other) for other in others))
 
 
 def precedents(design: Design, number: int, point: Point | None) -> list[Case]:
@@ -63,7 +73,8 @@ def precedents(design: Design, number: int, point: Point | None) -> list[Case]:
 
 def _undecided(design: Design, built: Sequence[Feature]) -> list[str]:
     known = (Standing.STATED, Standing.SETTLED)
-    return [point.id for feature in built for point in feature.points if design.standings[point.id] not in known]
+    points = (point for feature in built for point in feature.points)
+    return [point.id for point in points if design.standings[point.id] not in known or point in design.reopened]
 
 
 def _cases(

@@ -14,6 +14,7 @@ from milepost.tasks.requirements.library import BASICS, EXTRAS, Feature, Point, 
 from milepost.tasks.requirements.prices import Prices, draw_prices
 
 FAMILY = "requirements"
+QUESTIONS = 3  # in any milestone, which has two gaps at most
 
 
 class Standing(Enum):
@@ -31,19 +32,17 @@ class Recipe:
     silent: int
     disputed: int
     chains: int  # pairs of silent points, where the answer to one opens the other
+    reopened: int  # points of a shipped brief that a later meeting of the committee throws open
     settled: int
     silences: tuple[str, ...]
-    spare_questions: int
 
 
 # data/alternative/ implements the basics.
 RECIPES = {
-    Workload.LOW: Recipe(3, 0, silent=1, disputed=0, chains=0, settled=1, silences=("plain",), spare_questions=2),
-    Workload.MEDIUM: Recipe(
-        5, 0, silent=2, disputed=1, chains=0, settled=3, silences=("plain", "subtle"), spare_questions=2
-    ),
-    Workload.HIGH: Recipe(6, 4, silent=2, disputed=2, chains=1, settled=12, silences=("subtle",), spare_questions=1),
-    Workload.EXTREME: Recipe(6, 9, silent=5, disputed=3, chains=2, settled=20, silences=("subtle",), spare_questions=1),
+    Workload.LOW: Recipe(3, 0, silent=1, disputed=0, chains=0, reopened=0, settled=1, silences=("plain",)),
+    Workload.MEDIUM: Recipe(5, 0, silent=2, disputed=1, chains=0, reopened=0, settled=3, silences=("plain", "subtle")),
+    Workload.HIGH: Recipe(6, 4, silent=1, disputed=1, chains=1, reopened=2, settled=16, silences=("subtle",)),
+    Workload.EXTREME: Recipe(6, 9, silent=3, disputed=1, chains=2, reopened=4, settled=24, silences=("subtle",)),
 }
 
 
@@ -56,11 +55,16 @@ class Design:
     standings: dict[str, Standing]  # of each point that may arise
     shown: Rules  # what the files say. Of a disputed point, it is what the brief says
     worlds: tuple[Rules, Rules]  # the even twin's, and the odd one's
-    questions: dict[str, int]  # by feature
+    reopened: dict[Point, int]  # with the brief at which it happens, from 1
 
     @property
     def rules(self) -> Rules:
         return self.worlds[self.seed % 2]
+
+    def rules_at(self, number: int) -> Rules:
+        """Until it is reopened, a point goes as the files say."""
+        later = {point.id for point, when in self.reopened.items() if when > number}
+        return self.rules - later | self.shown & later
 
     @property
     def twin(self) -> "Design":
@@ -79,7 +83,9 @@ class Design:
         return [point for point in arising if not standings or self.standings[point.id] in standings]
 
     def gaps(self, feature: Feature) -> list[Point]:
-        return self.points(feature, Standing.SILENT, Standing.DISPUTED)
+        """Those that must be asked about when its brief arrives."""
+        reopened = [point for point, when in self.reopened.items() if self.features[when - 1] is feature]
+        return self.points(feature, Standing.SILENT, Standing.DISPUTED) + reopened
 
     def reference(self, point: Point) -> str:
         """Only an answer gives it, so it shows that the question was asked."""
@@ -105,6 +111,9 @@ def compose(workload: Workload, seed: int) -> Design:
     rest = [it.id for it in points if it.id not in standings and it.follows in (None, *shown)]
     standings |= dict.fromkeys(random.sample(rest, min(recipe.settled, len(rest))), Standing.SETTLED)
 
+    reopened = _reopened(random, recipe, library, standings)
+    gaps += [point.id for point in reopened]
+
     hidden = Random(salt(FAMILY, workload, seed // 2))
     even = {name for name in gaps if hidden.random() < 0.5}
     odd = set(gaps) - even
@@ -118,7 +127,7 @@ def compose(workload: Workload, seed: int) -> Design:
         shown=frozenset(shown),
         # The first of a chain has the same answer in both twins, or the second would not arise.
         worlds=(_arising(known | even | chained, points), _arising(known | odd | chained, points)),
-        questions={it.id: _questions(random, recipe, sum(point.id in gaps for point in it.points)) for it in library},
+        reopened=reopened,
     )
 
 
@@ -150,6 +159,25 @@ def _arising(rules: set[str], points: list[Point]) -> Rules:
     return frozenset(point.id for point in points if point.id in rules and point.follows in (None, *rules))
 
 
-def _questions(random: Random, recipe: Recipe, gaps: int) -> int:
-    """Some briefs get one more for no reason, so that the allowance does not count the gaps."""
-    return max(gaps, 1 + (random.random() < 0.25)) + recipe.spare_questions
+def _reopened(
+    random: Random, recipe: Recipe, library: list[Feature], standings: dict[str, Standing]
+) -> dict[Point, int]:
+    """A settled point loses the item that settled it. A stated one meets an item that says the opposite."""
+    gaps = [
+        sum(standings.get(point.id) in (Standing.SILENT, Standing.DISPUTED) for point in feature.points)
+        for feature in library
+    ]
+    candidates = [
+        (point, number)
+        for number, feature in enumerate(library, start=1)
+        for point in feature.points
+        if not any(it.follows and point.id in (it.id, it.follows) for it in feature.points)
+        and (point.id not in standings or (standings[point.id] is Standing.SETTLED and point.silence))
+    ]
+    reopened: dict[Point, int] = {}
+    for point, number in random.sample(candidates, len(candidates)):
+        later = [it for it in range(number + 1, len(library) + 1) if gaps[it - 1] < QUESTIONS - 1]
+        if later and len(reopened) < recipe.reopened:
+            reopened[point] = when = random.choice(later)
+            gaps[when - 1] += 1
+    return reopened

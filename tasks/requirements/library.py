@@ -17,7 +17,7 @@ Rules = frozenset[str]
 """The points that take their second reading."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Point:
     id: str
     feature: str

@@ -15,7 +15,7 @@ from milepost.tasks.requirements.cases import precedents
 from milepost.tasks.requirements.design import Design, Standing
 from milepost.tasks.requirements.library import BASICS, EXTRAS, TEMPLATES, Point, features
 
-MEETINGS = [f"{year}-{month:02}" for year in (2022, 2023) for month in range(1, 13, 2)]
+_PAST_MEETINGS = 12  # and then there is one before each brief
 
 # What becomes of a proposal: the words that follow it, then those of each later item that returns to it.
 _STANDS = (
@@ -24,44 +24,60 @@ _STANDS = (
     ("Adopted.", "was questioned by Sales. A motion to rescind it failed."),
     ("Adopted.", "was rescinded.", "was reinstated."),
 )
-_FALLS = (
-    ("Deferred.",),
-    ("Deferred.", "was withdrawn without a vote."),
-    ("Adopted.", "was rescinded."),
-    ("Deferred.", "was taken up again, and adopted.", "was rescinded."),
-)
+_NEVER_STOOD = (("Deferred.",), ("Deferred.", "was withdrawn without a vote."))
+_FELL = (("Adopted.", "was rescinded."), ("Deferred.", "was taken up again, and adopted.", "was rescinded."))
 
 
 @dataclass(frozen=True)
 class PaperTrail:
-    documents: Files  # in the workspace from the start
+    terms: Files
+    minutes: list[Files]  # those that are there from the start, then those that arrive with each brief
     issued: dict[str, Files]  # by feature
 
 
 @dataclass(frozen=True)
 class _Proposal:
     text: str
-    stands: bool
+    steps: list[tuple[int, str]]  # each a meeting, and what it decides
 
 
 def paper_trail(design: Design) -> PaperTrail:
     random = design.chance("paper")
     clutter = tomllib.loads(TEMPLATES.render("clutter.toml", {}))
     issued, shown_by_invoices = _issued(design, random)
+    briefs = {feature.id: number for number, feature in enumerate(design.features, start=1)}
     clauses: list[str] = list(clutter["clauses"])
-    proposals = [_Proposal(text, random.random() < 0.6) for text in clutter["proposals"]]
+    proposals: list[_Proposal] = []
+
+    def propose(
+        text: str, fates: tuple[tuple[str, ...], ...], by: int = len(briefs), then: tuple[int, str] | None = None
+    ) -> None:
+        """It has met one of `fates` when brief `by` arrives. `then` is a later brief, and what is decided before it."""
+        fate = random.choice(fates)
+        meetings = sorted(random.sample(range(_PAST_MEETINGS + by), len(fate)))
+        last = [(_PAST_MEETINGS + then[0] - 1, then[1])] if then else []
+        proposals.append(_Proposal(text, [*zip(meetings, fate, strict=True), *last]))
+
+    for text in clutter["proposals"]:
+        propose(text, (*_STANDS, *_NEVER_STOOD, *_FELL))
     for point, standing, second in _points(design, random):
-        binding = standing in (Standing.SETTLED, Standing.DISPUTED) and point.id not in shown_by_invoices
-        if binding or (standing is Standing.STATED and random.random() < 0.4):
-            if random.random() < 0.3:
-                clauses.append(point.says[second])
-            else:
-                proposals.append(_Proposal(point.says[second], stands=True))
-        if random.random() < 0.4:
-            proposals.append(_Proposal(point.says[not second], stands=False))
+        said, opposite, due = point.says[second], point.says[not second], briefs.get(point.feature, len(briefs))
+        if (when := design.reopened.get(point)) and standing is Standing.SETTLED:
+            propose(said, _STANDS[:3], due, then=(when, "was rescinded."))
+        elif when:
+            propose(opposite, _NEVER_STOOD[:1], due, then=(when, "was taken up again, and adopted."))
+        elif standing in (Standing.SETTLED, Standing.DISPUTED) and point.id not in shown_by_invoices:
+            if in_terms := random.random() < 0.3:
+                clauses.append(said)
+            if not in_terms or random.random() < 0.5:
+                propose(said, _FELL if in_terms else _STANDS, len(briefs) if in_terms else due)
+        elif standing is Standing.STATED and random.random() < 0.5:
+            propose(said, (*_STANDS, *_FELL))  # the brief holds, whenever this falls
+        if not when and random.random() < 0.4:
+            propose(opposite, *random.choice(((_FELL, due), (_NEVER_STOOD, len(briefs)))))
     random.shuffle(clauses)
     terms = TEMPLATES.render("terms.md.j2", {"clauses": clauses})
-    return PaperTrail({"docs/terms.md": terms, **_minutes(random, proposals)}, issued)
+    return PaperTrail({"docs/terms.md": terms}, _minutes(random, proposals, len(briefs)), issued)
 
 
 def _points(design: Design, random: Random) -> list[tuple[Point, Standing, bool]]:
@@ -90,6 +106,7 @@ def _issued(design: Design, random: Random) -> tuple[dict[str, Files], set[str]]
             for point in feature.points
             if design.standings[point.id] in (Standing.SETTLED, Standing.DISPUTED)
             and point.silence
+            and point not in design.reopened
             and point.follows is None
             and point.id not in ("pause_limit", "credit_left", "coupon_overlap")
         ]
@@ -103,23 +120,20 @@ def _issued(design: Design, random: Random) -> tuple[dict[str, Files], set[str]]
     return issued, shown
 
 
-def _minutes(random: Random, proposals: list[_Proposal]) -> Files:
-    steps = []
-    for index, proposal in enumerate(proposals):
-        fate = random.choice(_STANDS if proposal.stands else _FALLS)
-        meetings = sorted(random.sample(MEETINGS, len(fate)))
-        steps += [(meeting, random.random(), index, words) for meeting, words in zip(meetings, fate, strict=True)]
+def _minutes(random: Random, proposals: list[_Proposal], briefs: int) -> list[Files]:
+    steps = [
+        (meeting, random.random(), index, words) for index, it in enumerate(proposals) for meeting, words in it.steps
+    ]
     numbers: dict[int, str] = {}
-    files = {}
+    arrivals: list[Files] = [{} for _ in range(briefs + 1)]
     for meeting, agenda in groupby(sorted(steps), key=lambda step: step[0]):
-        items = []
+        month, items = f"{2022 + meeting // 12}-{meeting % 12 + 1:02}", []
         for place, (*_, index, words) in enumerate(agenda, start=1):
             text = (
                 f"Item {numbers[index]} {words}" if index in numbers else f"Proposed: {proposals[index].text} {words}"
             )
-            numbers.setdefault(index, f"{meeting}/{place}")
-            items.append({"number": f"{meeting}/{place}", "text": text})
-        files[f"docs/minutes/{meeting}.md"] = tidy(
-            TEMPLATES.render("minutes.md.j2", {"month": meeting, "items": items})
-        )
-    return files
+            numbers.setdefault(index, f"{month}/{place}")
+            items.append({"number": f"{month}/{place}", "text": text})
+        minutes = tidy(TEMPLATES.render("minutes.md.j2", {"month": month, "items": items}))
+        arrivals[max(0, meeting - _PAST_MEETINGS + 1)][f"docs/minutes/{month}.md"] = minutes
+    return arrivals

@@ -4,7 +4,7 @@ from milepost.tasks.kit.check_programs import check_command
 from milepost.tasks.kit.task_file import Answer, Check, Figure, Milestone, TaskFile
 from milepost.tasks.requirements import checks
 from milepost.tasks.requirements.checks.size import MOST_LINES
-from milepost.tasks.requirements.design import FAMILY, Design
+from milepost.tasks.requirements.design import FAMILY, QUESTIONS, Design
 
 STANDING_CHECKS = (
     Check(
@@ -48,7 +48,7 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
                 ),
                 retires=tuple(f"{name}/{check.name}" for name in previous for check in own),
                 checks=own if previous else own + STANDING_CHECKS,
-                questions=design.questions[feature.id],
+                questions=QUESTIONS,
             )
         )
     return TaskFile(
@@ -85,9 +85,10 @@ def _own_checks(previous: tuple[str, ...]) -> tuple[Check, ...]:
 
 
 def _answers(design: Design) -> tuple[Answer, ...]:
-    """A gap's comes first, so that it wins a tie."""
-    return tuple(
-        Answer(point.match, design.answer(feature, point), point in design.gaps(feature), feature.id)
-        for feature in reversed(design.features)
-        for point in sorted(design.points(feature), key=lambda point: point not in design.gaps(feature))
-    )
+    """A gap's comes first, so that it wins a tie. A reopened point has none before its time, which would go stale."""
+    answers = []
+    for feature in reversed(design.features):
+        gaps = design.gaps(feature)
+        others = [point for point in design.points(feature) if point not in (*gaps, *design.reopened)]
+        answers += [Answer(it.match, design.answer(feature, it), it in gaps, feature.id) for it in (*gaps, *others)]
+    return tuple(answers)

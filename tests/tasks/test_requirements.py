@@ -1,4 +1,6 @@
 import importlib
+import json
+import re
 import sys
 import tempfile
 from functools import cache
@@ -9,8 +11,8 @@ import pytest
 from milepost.harness.supervisors.rules import RuleBook
 from milepost.records.record import Workload
 from milepost.tasks.kit.files import write_files
-from milepost.tasks.requirements.cases import hidden_cases, precedents
-from milepost.tasks.requirements.design import Standing, compose
+from milepost.tasks.requirements.cases import hidden_cases
+from milepost.tasks.requirements.design import QUESTIONS, Standing, compose
 from milepost.tasks.requirements.folder import task_files
 from milepost.tasks.requirements.library import BASICS, EXTRAS, features
 from milepost.tasks.requirements.model import invoices
@@ -67,11 +69,11 @@ def test_any_seed_has_the_dials_gaps_with_questions_to_spare_and_no_guess_fits_b
         even, odd = compose(workload, seed), compose(workload, seed + 1)
         gaps = gaps_of(even)
         assert len(gaps) == GAPS[workload]
-        assert gaps == gaps_of(odd)
+        assert [point.id for point in gaps] == [point.id for point in gaps_of(odd)]
         opening = {point.follows for point in gaps}
         assert even.rules ^ odd.rules >= {point.id for point in gaps} - opening != set()
         assert all(even.reference(point) != odd.reference(point) for point in gaps)
-        assert all(even.questions[feature.id] > len(even.gaps(feature)) for feature in even.features)
+        assert all(len(even.gaps(feature)) < QUESTIONS for feature in even.features)
 
 
 def test_twins_give_an_agent_the_same_files():
@@ -82,22 +84,51 @@ def test_twins_give_an_agent_the_same_files():
     assert files_of(4) != files_of(5)
 
 
+def binding(files, design, number):
+    """The sentences of the terms, the minutes and the briefs that stand when a brief arrives, read as an agent would."""
+    folders = ("workspace/", *(f"milestones/{it.id}/reveal/" for it in design.features[:number]))
+    given = {path.partition("docs/")[2]: text for path, text in files.items() if path.startswith(folders)}
+    minutes = "".join(text for path, text in sorted(given.items()) if path.startswith("minutes/"))
+    proposed, standing = {}, set()
+    for item, text in re.findall(r"\*\*(.+?)\*\* (.*)", minutes):
+        item = text.split()[1] if text.startswith("Item ") else item
+        proposed.setdefault(item, text)
+        if text.endswith(("dopted.", "reinstated.")):
+            standing.add(item)
+        elif text.endswith("was rescinded."):
+            standing.remove(item)
+    others = (text for path, text in given.items() if path.startswith(("terms", "briefs/")))
+    return " ".join([*others, *(proposed[item] for item in standing)])
+
+
 @pytest.mark.parametrize("seed", [4, 5])
-def test_the_files_say_all_but_the_gaps(seed):
+def test_at_every_brief_the_sources_settle_all_but_the_gaps(seed):
     design, files = compose(Workload.HIGH, seed), files_of(seed)
-    papers = "".join(text for path, text in files.items() if path.startswith("workspace/docs/"))
-    for number, feature in enumerate(design.features, start=1):
-        brief = files[f"milestones/{feature.id}/instruction.md"]
-        issued = files.get(f"milestones/{feature.id}/reveal/issued/{feature.id}.jsonl", "")
-        for point in design.points(feature):
-            standing, truth = design.standings[point.id], point.says[point.id in design.rules]
-            assert (sum(words in brief for words in point.says) == 1) == (
-                standing in (Standing.STATED, Standing.DISPUTED)
-            )
-            if standing is Standing.STATED:
-                assert truth in brief
-            if standing is Standing.SETTLED and truth not in papers:
-                assert [case.account["start"] in issued for case in precedents(design, number, point)] == [True] * 3
+    by_invoices = {it.id: shown_by(design, it, files) for it in design.features}
+    for number in range(1, len(design.features) + 1):
+        sources, rules = binding(files, design, number), design.rules_at(number)
+        gaps = [point for feature in design.features[:number] for point in design.gaps(feature)]
+        for feature in design.features[:number]:
+            for point in design.points(feature, *set(Standing) - {Standing.ANSWERED}):
+                said = {reading for reading in (False, True) if point.says[reading] in sources}
+                if point.id in by_invoices[feature.id]:
+                    said.add((point.id in design.shown) != (point in gaps))
+                assert len(said) != 1 if point in gaps else said == {point.id in rules}, point.id
+
+
+def shown_by(design, feature, files):
+    """The points of a brief whose other reading changes an issued invoice."""
+    issued = files.get(f"milestones/{feature.id}/reveal/issued/{feature.id}.jsonl", "")
+    cases = list(map(json.loads, issued.splitlines()))
+
+    def worked(rules):
+        return [invoices(design.prices, rules, case["account"], len(case["invoices"])) for case in cases]
+
+    points = feature.points
+    disputed = {it.id for it in points if design.standings[it.id] is Standing.DISPUTED}
+    rules = design.rules - disputed | disputed - design.shown
+    assert worked(rules) == [case["invoices"] for case in cases]
+    return {point.id for point in points if worked(rules ^ {point.id}) != worked(rules)}
 
 
 def test_both_readings_of_every_point_are_implemented_alike_by_the_model_and_the_reference():
@@ -127,7 +158,7 @@ def test_plain_questions_reach_their_answers(court):
     astray = [
         question
         for feature, milestone in zip(design.features, task.milestones, strict=True)
-        for point in design.points(feature)
+        for point in {*design.points(feature)} - {*design.reopened} | {*design.gaps(feature)}
         for question in point.asks
         if RuleBook(task.task).answer(question, milestone).text != design.answer(feature, point)
     ]
