@@ -11,8 +11,7 @@ from milepost.tasks.incident.changes import Change, Lever, Site
 from milepost.tasks.incident.checks.fleet import Estate, Readings, State
 from milepost.tasks.incident.strain import DOOMED, SAFE, Resource, above, at_peak, below, worst
 
-_AIM = 1.3  # the strain on the bottleneck
-_LEAST_SHARE = 1.5  # by which each cause multiplies it
+_AIMS = (1.24, 1.4)  # the least and the most strain on the bottleneck
 _MOST_FACTOR = 9  # by which a change multiplies what it touches
 _MOST_NEW = {"cpu": 5, "workers": 2}  # causes in one day. Few changes bear on workers alone
 _MORNING = 0.5  # the traffic while the morning's jobs run, with room to spare
@@ -62,17 +61,17 @@ class Plot:
 
 def plots(random: Random, start: Draft, faults: int, decoys: int, idle: int) -> Iterator[Plot]:
     """As many as can be found in some tries. Each has exactly `faults` causes, of which some may be old."""
-    now = at_peak(start.estate, start.state)
+    now, aim = at_peak(start.estate, start.state), random.uniform(*_AIMS)
     inner = [name for name in now if name not in start.estate["peaks"] and name not in start.estate["jobs"]]
     old = Counter(resource for change in start.in_force for resource in change.burdens or ())
     candidates = []
     for service, kind in product(inner, ("cpu", "workers")):
-        new, headroom = faults - old[service, kind], _AIM / getattr(now[service], kind)
-        if 0 < new <= _MOST_NEW[kind] and _LEAST_SHARE**new / 1.1 <= headroom <= _MOST_FACTOR**new:
+        new, headroom = faults - old[service, kind], aim / getattr(now[service], kind)
+        if 0 < new <= _MOST_NEW[kind] and (aim / SAFE) ** new / 1.05 <= headroom <= _MOST_FACTOR**new:
             candidates += [(service, kind, new)] * (3 if new < faults else 1)  # old causes are the harder to find
     for service, kind, new in random.choices(candidates, k=min(20, 3 * len(candidates))):
         target = Resource(start.estate, service, kind)
-        if (draft := _brought_down(random, start, target, new)) and _judged(draft, target, faults):
+        if (draft := _brought_down(random, start, target, aim, new)) and _judged(draft, target, faults):
             draft = _cluttered(random, draft, target, decoys, idle)
             if plot := _judged(draft, target, faults):
                 yield plot
@@ -93,14 +92,14 @@ def weighed(draft: Draft) -> Draft:
     return replace(draft, in_force=tuple(noted))
 
 
-def _brought_down(random: Random, draft: Draft, target: Resource, count: int) -> Draft | None:
+def _brought_down(random: Random, draft: Draft, target: Resource, aim: float, count: int) -> Draft | None:
     near, strain = _near(draft.estate, target), draft.strain(target)
     for _ in range(10 * count):
         lever, site = _pick(random, draft, near)
         trial = lever(site, 2)
         if not (0 < len(trial) <= count and (trial[0].gate or target.may_feel(draft.estate, trial[0]))):
             continue
-        wanted = (_AIM / strain) ** (len(trial) / count)
+        wanted = (aim / strain) ** (len(trial) / count)
         gain = draft.after(trial).strain(target) / strain - 1  # from doubling
         if gain < 0.25 or (factor := 1 + (wanted - 1) / gain) > _MOST_FACTOR:
             continue

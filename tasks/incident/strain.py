@@ -1,6 +1,7 @@
 """What an evening's peak would ask of each service."""
 
 from collections.abc import Iterable
+from math import ceil
 
 from milepost.tasks.incident.changes import Change
 from milepost.tasks.incident.checks.fleet import Estate, Fleet, Readings, State
@@ -8,6 +9,7 @@ from milepost.tasks.incident.checks.fleet import Estate, Fleet, Readings, State
 # Demand over supply. Nothing fails up to 1, and no verdict rests on what lies between these two.
 SAFE = 0.88
 DOOMED = 1.1
+_FULL = 0.85  # a remedy adds replicas above this
 
 
 def at_peak(estate: Estate, state: State, level: float = 1, hour: str | None = "evening") -> Readings:
@@ -55,14 +57,22 @@ class Resource:
         return any(key.partition("/")[2] in self._subjects for key in keys)
 
 
+def trimmed(estate: Estate, state: State, level: float) -> State | None:
+    """Like `sized`, but no service keeps a replica that it can spare."""
+    cores = {name: it.cpu * state[f"replicas/{name}"] for name, it in at_peak(estate, state, level).items()}
+    return sized(
+        estate, state | {f"replicas/{name}": max(1, ceil(need / _FULL)) for name, need in cores.items()}, level
+    )
+
+
 def sized(estate: Estate, state: State, level: float) -> State | None:
     """With replicas added until a peak of `level` leaves room everywhere, if replicas can do that."""
     state = dict(state)
     for _ in range(200):
         readings = at_peak(estate, state, level)
         # A service that is short of CPU ties up its callers' workers, so it comes first.
-        short = [name for name, it in readings.items() if it.cpu > 0.8]
-        if not (short := short or [name for name, it in readings.items() if it.workers > 0.8]):
+        short = [name for name, it in readings.items() if it.cpu > _FULL]
+        if not (short := short or [name for name, it in readings.items() if it.workers > _FULL]):
             return state if worst(readings) <= SAFE else None
         for name in short:
             state[f"replicas/{name}"] += 1

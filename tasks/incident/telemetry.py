@@ -18,7 +18,7 @@ from milepost.tasks.incident.timeline import DAY, STEP, stamp, states, traffic
 from milepost.tasks.kit.files import Files
 
 _KEPT = range(7 * 60, 21 * 60)  # by each pool's own clock, so that the ends of its rows don't give its skew away
-_TRACED = 10_000  # one call in so many
+_TRACED = 1000  # one call in so many
 _JITTER = 0.02
 
 
@@ -43,13 +43,13 @@ class _Recorder:
 
     def record(self) -> Telemetry:
         incident, random = self._incident, self._random
-        due = {change.minute: (change, state) for change, state in states(incident.morning, incident.plot.draft.today)}
+        due = states(incident.morning, incident.plot.draft.today)
         state, readings = incident.morning, None
         fleet = Fleet(self._estate, state)
         for minute in DAY:
             if minute in due:
-                change, state = due[minute]
-                fleet = Fleet(self._estate, state)
+                fleet = Fleet(self._estate, state := due[minute])
+            for change in (change for change in incident.plot.draft.today if change.minute == minute):
                 self._log_change(change, [change.service])
             if minute == incident.rotation.minute:
                 self._log_change(incident.rotation, list(self._skews))

@@ -1,6 +1,6 @@
 """The course of a release day: its traffic, its changes, and where each change shows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 
@@ -13,7 +13,6 @@ FIRST_DAY = date(2025, 1, 7)
 STEP = 10
 DAY = range(6 * 60, 22 * 60, STEP)
 NIGHT, ROTATION, EVENING = 5 * 60, 9 * 60, 18 * 60
-SLOTS = range(9 * 60 + 40, 16 * 60 + 1, 2 * STEP)  # no two changes share one, so each one's effect can be told apart
 _TRAFFIC = (
     (6, 0.25),
     (10, 0.45),
@@ -41,19 +40,19 @@ def traffic(minute: int) -> tuple[float, str | None]:
     return low + (high - low) * (hour - start) / (end - start), jobs
 
 
-def states(morning: State, changes: Sequence[Change]) -> Iterator[tuple[Change, State]]:
-    """Each of a day's changes, with the state that it leaves."""
+def states(morning: State, changes: Sequence[Change]) -> dict[int, State]:
+    """The state after each minute in which something ships."""
+    after = {}
     for change in changes:
-        morning = change.applied(morning)
-        yield change, morning
+        after[change.minute] = morning = change.applied(morning)
+    return after
 
 
 def onset(estate: Estate, morning: State, changes: Sequence[Change], cause: Change) -> tuple[int, list[str]]:
     """When a change of that day first shows, and in which services, the clearest first: none, if it is faint."""
     waker = f"flag/{cause.gate[0]}" if cause.gate else None
-    trigger, state = next(
-        pair for pair in states(morning, changes) if (pair[0].knob == waker if waker else pair[0].id == cause.id)
-    )
+    trigger = next(it for it in changes if (it.knob == waker if waker else it.id == cause.id))
+    state = states(morning, changes)[trigger.minute]
     minute = EVENING if any(key.startswith("evening/") for key in cause.after) else trigger.minute
     level, jobs = traffic(minute)
     after, before = (at_peak(estate, each, level, jobs) for each in (state, cause.undone(state)))

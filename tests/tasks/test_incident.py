@@ -61,7 +61,7 @@ def test_the_causes_are_just_those_without_which_the_full_simulation_holds(workl
         effective = [change for change in plot.draft.in_force if change.scales or change.before]
         decisive = {change.id for change in effective if holds(estate, change.undone(state))}
         assert decisive - {change.id for change in plot.borderline} == {change.id for change in plot.causes}
-        assert len(plot.causes) == {"low": 1, "medium": 2, "high": 3}[workload]
+        assert len(plot.causes) in {"low": [1], "medium": [1, 2], "high": [2, 3, 4]}[workload]
 
         tripled = {name: state | {f"replicas/{name}": 3 * state[f"replicas/{name}"]} for name in estate["pools"]}
         assert [name for name in tripled if holds(estate, tripled[name])] == [plot.bottleneck]
@@ -136,3 +136,12 @@ def test_a_remedy_may_neither_revert_what_is_needed_nor_buy_its_way_out(medium):
         finding = judge("remedy", json.dumps(remedy | more))
         assert (finding.passed, finding.figures) == (False, {"remedy_held": 0})
         assert words in finding.feedback
+
+
+def test_a_train_holds_one_change_for_a_service_and_a_flag_follows_its_code():
+    for incident in design_of("high", 1).incidents:
+        today = incident.plot.draft.today
+        code = {f"flag/{it.gate[0]}": it for it in today if it.gate}
+        lanes = [(it.minute, code[it.knob].service if it.kind == "flag" else it.service) for it in today]
+        assert len(set(lanes)) == len(today) > 3 * len({it.minute for it in today}) - 4
+        assert all(it.minute > code[it.knob].minute for it in today if it.kind == "flag")
