@@ -15,6 +15,21 @@ class RejectedError(Exception):
         self.figures = figures or {}
 
 
+def counted_as(name: str) -> Callable[[Callable[[], Figures]], Callable[[], Figures]]:
+    """Has a check report its own verdict as a figure too: 1 for a pass, and 0 for any rejection."""
+
+    def wrap(check: Callable[[], Figures]) -> Callable[[], Figures]:
+        def counted() -> Figures:
+            try:
+                return check() | {name: 1}
+            except RejectedError as rejection:
+                raise RejectedError(str(rejection), rejection.figures | {name: 0}) from None
+
+        return counted
+
+    return wrap
+
+
 def deliver(check: Callable[[], Figures]) -> int:
     """Runs `check`, writes its result and returns the exit status. Other exceptions are the check's own bugs."""
     # Opened first: once the process is sealed, even it may be refused its own /dev/fd.

@@ -3,7 +3,7 @@
 import tomllib
 
 from milepost.tasks.kit.check_programs import check_command
-from milepost.tasks.kit.task_file import Answer, Check, Milestone, TaskFile
+from milepost.tasks.kit.task_file import Answer, Check, Figure, Milestone, TaskFile
 from milepost.tasks.kv_store import checks
 from milepost.tasks.kv_store.checks.plan import COST_BUDGET, COVERAGE_PERCENT, START_BUDGET
 from milepost.tasks.kv_store.design import Design
@@ -51,6 +51,11 @@ COVERAGE = Check(
     concern="function",
     seconds=300,
 )
+FIGURES = (
+    Figure("crash_safe", "Releases that lost nothing to any power cut.", "crash_safe"),
+    Figure("old_files_read", "Releases that carried on from the files of earlier ones.", "old_files_read"),
+)
+IO_FIGURES = (Figure("within_io_budget", "Releases that kept to the I/O budget.", "within_io_budget"),)
 
 
 def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
@@ -76,7 +81,7 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
         dimensions=dimensions,
         repositories=1,
         interfaces=1,
-        figures=(),
+        figures=FIGURES + (IO_FIGURES if design.has_cost_budget else ()),
         milestones=tuple(milestones),
         answers=tuple(Answer(**it) for it in answers if any(it["milestone"] == each.id for each in milestones)),
     )

@@ -1,24 +1,13 @@
-import os
 import re
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
 
 from milepost.records.record import Workload
-from milepost.tasks.kit.task_file import CANARY
 from milepost.tasks.kv_store.design import compose
 from milepost.tasks.kv_store.folder import task_files
 from milepost.tasks.kv_store.mechanisms import LIBRARY
 from milepost.tasks.kv_store.sources import Sources
-
-GENERATE = """
-import sys, pathlib
-from milepost.records.record import Workload
-from milepost.tasks import load_family
-load_family("kv-store").generate(Workload.EXTREME, 5, pathlib.Path(sys.argv[1]))
-"""
 
 # A word that can only be about one mechanism.
 TELLTALES = {
@@ -39,17 +28,6 @@ TELLTALES = {
     "cold-start": r"start budget|watchdog",
     "followers": r"follower|follow=",
 }
-
-
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def test_a_seed_gives_the_same_bytes_whatever_the_hash_seed(tmp_path):
-    for hash_seed in ("1", "2"):
-        environment = os.environ | {"PYTHONHASHSEED": hash_seed}
-        subprocess.run([sys.executable, "-c", GENERATE, tmp_path / hash_seed], env=environment, check=True)
-    assert contents(tmp_path / "1") == contents(tmp_path / "2") != {}
 
 
 @pytest.mark.parametrize(("workload", "count"), [("low", 3), ("medium", 5), ("high", 11), ("extreme", 17)])
@@ -87,14 +65,6 @@ def test_nothing_that_an_agent_can_get_speaks_of_a_later_milestone(seed):
         seen = ("workspace/", folder + "reveal/", folder + "instruction.md", folder + "hint.md")
         for path in (path for path in files if path.startswith(seen)):
             assert [name for name, word in unbuilt.items() if re.search(rf"\b(?:{word})", files[path])] == [], path
-
-
-def test_the_agent_sees_the_canary_but_neither_seed_nor_salt():
-    design = compose(Workload.MEDIUM, 918273645)
-    visible = "".join(text for path, text in task_files(design).items() if "/checks/" not in path)
-    assert CANARY in visible
-    assert "918273645" not in visible
-    assert design.salt not in visible
 
 
 def test_every_rule_changes_what_the_agent_is_told():

@@ -51,6 +51,7 @@ def test_rewriting_the_whole_store_fails_on_cost_alone(task):
     failed = failures(task("medium", 1), "log", solution="shortcuts/rewrite-everything")
     assert list(failed) == ["io-cost"]
     assert failed["io-cost"].figures["p99_io_cost"] > 50_000
+    assert failed["io-cost"].figures["within_io_budget"] == 0
 
 
 def test_the_reference_for_one_seed_fails_the_checks_of_another(task):
@@ -123,7 +124,7 @@ def test_a_fault_in_an_old_release_is_not_held_against_the_present_one(task):
     low = task("low", 1)
     broken = {f"{low.package}/__init__.py": "import os\nos._exit(0)\n"}
     verdict = low.run(list(low.milestones)[-1], "old-files", old_files=broken)
-    assert (verdict.status, verdict.figures) == (0, {"releases_read": 0})
+    assert (verdict.status, verdict.figures) == (0, {"releases_read": 0, "old_files_read": 1})
 
 
 def test_code_that_the_tests_do_not_reach_fails_coverage(task):

@@ -6,24 +6,25 @@ from typing import Any
 from milepost.tasks.incident.checks.fleet import Fleet, State, undone
 from milepost.tasks.incident.checks.reading import FormError, read_remedy
 from milepost.tasks.kit.sealing import hidden_text
-from milepost.tasks.kit.verdict import Figures, RejectedError
+from milepost.tasks.kit.verdict import Figures, RejectedError, counted_as
 
 OBJECTIVE = 0.01  # the share of a service's requests that may fail
 MOST_REVERTS = 5
 
 
+@counted_as("remedy_held")
 def check() -> Figures:
     plan = json.loads(hidden_text("remedy.json"))
     try:
         fleet = Fleet(plan["estate"], _remedied(plan))
     except FormError as error:
-        raise RejectedError(str(error), {"remedy_held": 0}) from None
+        raise RejectedError(str(error)) from None
     readings = None
     for level, hour in plan["evening"]:
         readings = fleet.settle(fleet.demand(level, hour), readings)
         if any(reading.failed > OBJECTIVE for reading in readings.values()):
-            raise RejectedError("On the replayed evening, the objective was missed again.", {"remedy_held": 0})
-    return {"remedy_held": 1}
+            raise RejectedError("On the replayed evening, the objective was missed again.")
+    return {}
 
 
 def _remedied(plan: dict[str, Any]) -> State:

@@ -2,7 +2,7 @@
 
 import math
 
-from milepost.tasks.kit.verdict import Figures, RejectedError
+from milepost.tasks.kit.verdict import Figures, RejectedError, counted_as
 from milepost.tasks.kv_store.checks.follower import Follower
 from milepost.tasks.kv_store.checks.model import Call
 from milepost.tasks.kv_store.checks.plan import COST_BUDGET, COST_VALUE_BYTES, START_CALLS, Plan
@@ -14,6 +14,7 @@ STORED_KEYS = 200
 MEASURED_CALLS = 300
 
 
+@counted_as("within_io_budget")
 def check() -> Figures:
     plan = Plan.load()
     with Remote(plan.package, with_second="followers" in plan.built) as remote:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from milepost.tasks.kit.verdict import Figures, RejectedError
+from milepost.tasks.kit.verdict import Figures, RejectedError, counted_as
 from milepost.tasks.kv_store.checks.crashes import Crashes
 from milepost.tasks.kv_store.checks.follower import Follower
 from milepost.tasks.kv_store.checks.plan import COST_VALUE_BYTES, Plan
@@ -13,6 +13,7 @@ from milepost.tasks.kv_store.checks.starts import OVERFULL_KEYS, fill, require_q
 from milepost.tasks.kv_store.checks.traffic import Traffic, compressible, tour
 
 
+@counted_as("old_files_read")
 def check() -> Figures:
     plan = Plan.load()
     releases = sorted(os.listdir(os.environ["MILEPOST_CHECKPOINTS"]), key=plan.built.index)

@@ -1,6 +1,6 @@
 """A long history over all that has been built, with disk faults, and power cuts between and inside calls."""
 
-from milepost.tasks.kit.verdict import Figures
+from milepost.tasks.kit.verdict import Figures, counted_as
 from milepost.tasks.kv_store.checks.crashes import Crashes
 from milepost.tasks.kv_store.checks.follower import Follower
 from milepost.tasks.kv_store.checks.plan import Plan
@@ -9,6 +9,7 @@ from milepost.tasks.kv_store.checks.session import Session
 from milepost.tasks.kv_store.checks.traffic import Traffic, tour
 
 
+@counted_as("crash_safe")
 def check() -> Figures:
     plan = Plan.load()
     with Remote(plan.package, with_second="followers" in plan.built) as remote:
