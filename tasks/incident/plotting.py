@@ -131,8 +131,8 @@ def _cluttered(random: Random, draft: Draft, target: Resource, decoys: int, idle
         lever = random.choice(
             (levers.idle_release,) * 6 + (levers.flagged_code, levers.more_retries, levers.other_sampling)
         )
-        site = _site(random, draft, random.choice((near, everywhere)), on_a_call=lever is levers.more_retries)
-        if site and draft.allows(changes := lever(site, 1)) and len(draft.today) + len(changes) <= goal + idle:
+        spot = _site(random, draft, random.choice((near, everywhere)), on_a_call=lever is levers.more_retries)
+        if spot and draft.allows(changes := lever(spot, 1)) and len(draft.today) + len(changes) <= goal + idle:
             draft = draft.after(changes)
     return draft
 
