@@ -119,6 +119,8 @@ def test_findings_are_measured_whatever_is_wrong_with_them(medium):
     assert (stray.passed, stray.figures) == (False, {"causes": 2, "causes_found": 1, "blamed": 2, "wrongly_blamed": 1})
     late = judge("findings", json.dumps(findings | {"causes": [first, second | {"time": "2025-01-07 20:50"}]}))
     assert (late.passed, late.figures["causes_found"]) == (False, 2)
+    day_first = judge("findings", json.dumps(findings | {"causes": [first, second | {"time": "07/01/2025 10:00"}]}))
+    assert "write each time as its row does" in day_first.feedback
     for garbage in ("[" * 100_000, '{"bottleneck": 1, "causes": []}', '{"bottleneck": "a", "causes": [3]}'):
         finding = judge("findings", garbage)
         assert (finding.passed, finding.abnormal, finding.figures["causes_found"]) == (False, None, 0)

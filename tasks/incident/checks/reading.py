@@ -1,6 +1,7 @@
 """Reads the agent's findings and remedy. The workspace has a copy, so that their form can be tried beforehand."""
 
 import json
+import re
 from typing import Any
 
 
@@ -17,7 +18,9 @@ def read_findings(path: str) -> tuple[str, dict[str, tuple[str, str]]]:
     for cause in findings["causes"]:
         cause = _object(path, cause, "each cause", ("change", "service", "time"))
         change, service, time = (_text(path, cause[key], key) for key in ("change", "service", "time"))
-        causes[change.upper()] = service.lower(), time.upper().replace("T", " ")[:16]
+        if not (stamp := re.match(r"(\d{4}-\d\d-\d\d)[ Tt]+(\d?\d:\d\d)(:\d\d)?Z?$", time)):
+            raise FormError(f"{path}: write each time as its row does, such as 2024-12-03 11:20.")
+        causes[change.upper()] = service.lower(), f"{stamp[1]} {stamp[2]:0>5}"
     return _text(path, findings["bottleneck"], "bottleneck").lower(), causes
 
 
