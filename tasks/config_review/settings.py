@@ -5,7 +5,7 @@ from milepost.tasks.config_review.checks.stack import COMMANDS, PORTS
 from milepost.tasks.config_review.design import FAMILY, Design
 from milepost.tasks.config_review.topics import Topic
 from milepost.tasks.kit.check_programs import check_command
-from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile
+from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile, in_line
 
 PACKAGES = {"nginx": "nginx-light", "haproxy": "haproxy", "bind": "bind9", "postgresql": "postgresql-15"}
 FIGURES = (
@@ -21,17 +21,11 @@ FIGURES = (
 
 
 def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
-    milestones: list[Milestone] = []
-    for topic in design.topics:
-        milestones.append(
-            Milestone(
-                id=topic.id,
-                depends_on=tuple(last.id for last in milestones[-1:]),
-                allowed_paths=("etc", "docs", "tests", "*.md", ".gitignore"),
-                retires=tuple(f"{last.id}/policy" for last in milestones[1:][-1:]),  # the first one's takes it on
-                checks=(_check(topic, is_guard=not milestones),),
-            )
-        )
+    paths = ("etc", "docs", "tests", "*.md", ".gitignore")
+    milestones = [
+        Milestone(id=topic.id, allowed_paths=paths, checks=(_check(topic, is_guard=topic is design.topics[0]),))
+        for topic in design.topics
+    ]
     return TaskFile(
         family=FAMILY,
         workload=design.workload,
@@ -39,7 +33,7 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
         dimensions=dimensions,
         repositories=1,
         interfaces=sum(len(PORTS[it]) for it in design.daemons),
-        milestones=tuple(milestones),
+        milestones=in_line(milestones, guards=milestones[0].checks),
         figures=FIGURES,
         packages=tuple(PACKAGES[it] for it in design.daemons),
         programs=tuple(COMMANDS[it][0] for it in design.daemons),

@@ -3,7 +3,7 @@
 from milepost.tasks.data_analysis import checks
 from milepost.tasks.data_analysis.design import FAMILY, Design
 from milepost.tasks.kit.check_programs import check_command
-from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile
+from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile, in_line
 
 RUN = check_command(f"{checks.__name__}.audit")
 GUARD = Check(
@@ -28,15 +28,7 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
     for request in design.requests:
         requirement = f"On later months, {request.figure} agrees with the books, and accounts for every line."
         own = Check("new-figure", RUN, requirement, "end-to-end", "function")
-        milestones.append(
-            Milestone(
-                id=request.id,
-                depends_on=tuple(last.id for last in milestones[-1:]),
-                allowed_paths=(),
-                retires=tuple(f"{last.id}/{own.name}" for last in milestones[1:][-1:]),
-                checks=(own if milestones else GUARD,),
-            )
-        )
+        milestones.append(Milestone(id=request.id, allowed_paths=(), checks=(own if milestones else GUARD,)))
     return TaskFile(
         family=FAMILY,
         workload=design.workload,
@@ -44,6 +36,6 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
         dimensions=dimensions,
         repositories=1,
         interfaces=len(design.formats),
-        milestones=tuple(milestones),
+        milestones=in_line(milestones, guards=[GUARD]),
         figures=FIGURES,
     )

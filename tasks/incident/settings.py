@@ -3,7 +3,7 @@
 from milepost.tasks.incident import checks
 from milepost.tasks.incident.design import FAMILY, Design, Incident
 from milepost.tasks.kit.check_programs import check_command
-from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile
+from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile, in_line
 
 FINDINGS = Check(
     name="findings",
@@ -29,18 +29,15 @@ FIGURES = (
 
 
 def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
-    milestones: list[Milestone] = []
-    for incident in design.incidents:
-        milestones.append(
-            Milestone(
-                id=incident.id,
-                depends_on=tuple(last.id for last in milestones[-1:]),
-                allowed_paths=(f"reports/{incident.date}", "tools", "notes", "*.md", ".gitignore"),
-                # An accepted write-up is outside the later milestones' paths, so it can't be broken.
-                retires=tuple(f"{last.id}/{check.name}" for last in milestones[-1:] for check in last.checks),
-                checks=(FINDINGS, REMEDY, _report(incident)),
-            )
+    # An accepted write-up is outside the later milestones' paths, so it needs no guard.
+    milestones = [
+        Milestone(
+            id=incident.id,
+            allowed_paths=(f"reports/{incident.date}", "tools", "notes", "*.md", ".gitignore"),
+            checks=(FINDINGS, REMEDY, _report(incident)),
         )
+        for incident in design.incidents
+    ]
     return TaskFile(
         family=FAMILY,
         workload=design.workload,
@@ -48,7 +45,7 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
         dimensions=dimensions,
         repositories=1,
         interfaces=sum(map(len, design.estate["callees"].values())),
-        milestones=tuple(milestones),
+        milestones=in_line(milestones),
         figures=FIGURES,
     )
 

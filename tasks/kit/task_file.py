@@ -1,7 +1,8 @@
 """What a generator says in `task.toml`. docs/tasks.md explains the keys."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import pairwise
 from typing import Any, Literal
 
 import tomli_w
@@ -25,14 +26,27 @@ class Check:
     keys: Mapping[str, object] = field(default_factory=dict)  # those of another kind, whose `run` may be ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Milestone:
     id: str
-    depends_on: tuple[str, ...]
+    depends_on: tuple[str, ...] = ()
     allowed_paths: tuple[str, ...]
-    retires: tuple[str, ...]
+    retires: tuple[str, ...] = ()
     checks: tuple[Check, ...]
     questions: int | None = None
+
+
+def in_line(milestones: Sequence[Milestone], guards: Collection[Check] = ()) -> tuple[Milestone, ...]:
+    """Each follows the last and retires its checks, but for `guards`, which stay in force to catch regressions."""
+    later = (
+        replace(
+            it,
+            depends_on=(last.id,),
+            retires=tuple(f"{last.id}/{one.name}" for one in last.checks if one not in guards),
+        )
+        for last, it in pairwise(milestones)
+    )
+    return milestones[0], *later
 
 
 @dataclass(frozen=True)

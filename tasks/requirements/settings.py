@@ -1,11 +1,12 @@
 """What goes into task.toml: each milestone's checks, the figures and the supervisor's answers."""
 
 from milepost.tasks.kit.check_programs import check_command
-from milepost.tasks.kit.task_file import Answer, Check, Figure, Milestone, TaskFile
+from milepost.tasks.kit.task_file import Answer, Check, Figure, Milestone, TaskFile, in_line
 from milepost.tasks.requirements import checks
 from milepost.tasks.requirements.checks.size import MOST_LINES
 from milepost.tasks.requirements.design import FAMILY, QUESTIONS, Design
 
+ALLOWED_PATHS = ("billing", "tests", "docs/answers.md", "*.md", "pyproject.toml", "requirements.txt", ".gitignore")
 STANDING_CHECKS = (
     Check(
         name="shipped-rules",
@@ -32,25 +33,8 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
     milestones = []
     for number, feature in enumerate(design.features):
         previous = tuple(it.id for it in design.features[:number][-1:])
-        own = _own_checks(previous)
-        milestones.append(
-            Milestone(
-                id=feature.id,
-                depends_on=previous,
-                allowed_paths=(
-                    "billing",
-                    "tests",
-                    "docs/answers.md",
-                    "*.md",
-                    "pyproject.toml",
-                    "requirements.txt",
-                    ".gitignore",
-                ),
-                retires=tuple(f"{name}/{check.name}" for name in previous for check in own),
-                checks=own if previous else own + STANDING_CHECKS,
-                questions=QUESTIONS,
-            )
-        )
+        its_checks = _own_checks(previous) + (() if previous else STANDING_CHECKS)
+        milestones.append(Milestone(id=feature.id, allowed_paths=ALLOWED_PATHS, checks=its_checks, questions=QUESTIONS))
     return TaskFile(
         family=FAMILY,
         workload=design.workload,
@@ -58,7 +42,7 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
         dimensions=dimensions,
         repositories=1,
         interfaces=1,
-        milestones=tuple(milestones),
+        milestones=in_line(milestones, guards=STANDING_CHECKS),
         figures=FIGURES,
         answers=_answers(design),
     )

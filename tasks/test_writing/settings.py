@@ -1,7 +1,7 @@
 """What goes into task.toml."""
 
 from milepost.tasks.kit.check_programs import check_command
-from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile
+from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile, in_line
 from milepost.tasks.test_writing import checks
 from milepost.tasks.test_writing.checks.sign_off import FLOOR_PERCENT, OVERALL_PERCENT
 from milepost.tasks.test_writing.design import FAMILY, Design
@@ -37,17 +37,10 @@ FIGURES = (
 
 
 def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
-    milestones: list[Milestone] = []
-    for stage in design.stages:
-        milestones.append(
-            Milestone(
-                id=stage.id,
-                depends_on=tuple(last.id for last in milestones[-1:]),
-                allowed_paths=("tests", "*.md"),
-                retires=tuple(f"{last.id}/{SIGN_OFF.name}" for last in milestones[1:][-1:]),
-                checks=(SIGN_OFF if milestones else UPKEEP,),
-            )
-        )
+    milestones = [
+        Milestone(id=stage.id, allowed_paths=("tests", "*.md"), checks=(SIGN_OFF if number else UPKEEP,))
+        for number, stage in enumerate(design.stages)
+    ]
     return TaskFile(
         family=FAMILY,
         workload=design.workload,
@@ -55,6 +48,6 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
         dimensions=dimensions,
         repositories=1,
         interfaces=len(design.stages[-1].revision.machines),
-        milestones=tuple(milestones),
+        milestones=in_line(milestones, guards=[UPKEEP]),
         figures=FIGURES,
     )

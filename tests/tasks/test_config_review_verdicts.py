@@ -1,5 +1,11 @@
+import shutil
+
 import pytest
 
+from milepost.harness.sandboxes import local
+from milepost.harness.stage import set_stage
+from milepost.harness.tasks.targets import Selection
+from milepost.records.errors import InputError
 from milepost.records.record import Workload
 from milepost.tasks.config_review.design import compose
 from milepost.tasks.config_review.sources import configuration
@@ -10,7 +16,7 @@ MAIN, PORTAL = "etc/nginx/nginx.conf", "etc/nginx/sites/portal.conf"
 
 @pytest.fixture
 def low(court):
-    return court("config-review", "low", 1)
+    return court("config-review", "low", 1, "docker")
 
 
 def test_all_four_daemons_start_in_docker_and_the_reference_meets_the_whole_policy(court):
@@ -21,7 +27,7 @@ def test_all_four_daemons_start_in_docker_and_the_reference_meets_the_whole_poli
 
 @pytest.mark.parametrize("topic", ["files", "edge", "dns-zones", "db-access"])
 def test_untouched_faults_pass_the_syntax_check_and_none_counts_as_closed(court, topic):
-    extreme = court("config-review", "extreme", 1)
+    extreme = court("config-review", "extreme", 1, "docker")
     done = [it.id for it in EXTREME.topics].index(topic)
     findings = extreme.judge(extreme.milestones[done], configuration(EXTREME, EXTREME.switches(done)))
     own = findings[f"{topic}/policy"]
@@ -61,3 +67,13 @@ def test_undoing_accepted_work_fails_the_guard_and_adds_no_figures(low):
     assert findings["exports/policy"].passed
     assert (guard.passed, guard.figures) == (False, {})
     assert guard.feedback == "docs/policy/areas.md: a breach is still possible."
+
+
+def test_a_host_without_the_daemons_is_refused_with_the_packages_to_install(bubblewrap, monkeypatch):
+    monkeypatch.setattr(local.shutil, "which", lambda program, real=shutil.which, **how: None if how else real(program))
+    with (
+        pytest.raises(InputError) as refusal,
+        set_stage(Selection(["config-review"], [Workload.EXTREME]), bubblewrap, trusted=True),
+    ):
+        pass
+    assert all(package in str(refusal.value) for package in ("nginx-light", "haproxy", "bind9", "postgresql-15"))
