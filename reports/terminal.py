@@ -51,7 +51,9 @@ def score_table(groups: Sequence[Group]) -> str:
         Topic.REPEATS: repeats,
         **topics,
         **tallies,
-        "The tasks' own figures": [key for key in groups[0].metrics if key.startswith(own_figures.PREFIX)],
+        "The tasks' own figures, with intervals for more tasks of the same family": [
+            key for key in groups[0].metrics if key.startswith(own_figures.PREFIX)
+        ],
     }
     names = _names(groups)
     blocks = [grid(names, _counts(groups))]

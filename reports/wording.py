@@ -59,7 +59,8 @@ def about_intervals(groups: Sequence[Group]) -> str:
 
 
 def span(low: str, high: str) -> str:
-    return f"{low.removesuffix('%')}–{high}"
+    dash = " to " if high.startswith(">") else "–"  # or the two would read as an arrow
+    return f"{low.removesuffix('%')}{dash}{high}"
 
 
 def bounds(figure: Figure) -> str:

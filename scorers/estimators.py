@@ -46,12 +46,11 @@ class Share:
 
     part: Column
     whole: Column
-    partial: bool = False
 
     def __call__(self, grouping: Grouping) -> Estimate:
         part, whole, unknown = _pairs(grouping, self.part, self.whole, grouping.scored)
         mean = TaskMean(grouping, part, whole)
-        return Estimate(mean.value, unknown, mean.rate_interval(grouping.levels), partial=self.partial)
+        return Estimate(mean.value, unknown, mean.rate_interval(grouping.levels))
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,21 @@ class Mean:
         amount, per, unknown = _pairs(grouping, self.amount, self.per, grouping.scored)
         mean = TaskMean(grouping, amount, per)
         return Estimate(mean.value, unknown, mean.amount_interval(grouping.levels), partial=self.partial)
+
+
+@dataclass(frozen=True)
+class OwnFigure:
+    """A ratio that only one family's trials have, so its interval is for more tasks of that family."""
+
+    part: Column
+    whole: Column
+    is_share: bool
+
+    def __call__(self, grouping: Grouping) -> Estimate:
+        part, whole, unknown = _pairs(grouping, self.part, self.whole, grouping.scored)
+        mean = TaskMean(grouping, part, whole)
+        interval = mean.rate_interval if self.is_share else mean.amount_interval
+        return Estimate(mean.value, unknown, interval(grouping.levels[:1]), partial=True)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from milepost.scorers.estimators import (
     CostPer,
     Estimator,
     Mean,
+    OwnFigure,
     Quantile,
     Rate,
     Repeats,
@@ -222,8 +223,8 @@ def every_metric(table: pd.DataFrame) -> list[Metric]:
 def own_metrics(table: pd.DataFrame) -> list[Metric]:
     metrics = []
     for key, rule in own_figures.declared(table).items():
-        kind, unit = (Share, Unit.SHARE) if rule.unit == "share" else (Mean, Unit.NUMBER)
-        estimator = kind(column(key), column(own_figures.WHOLE + key), partial=True)
+        unit = Unit.SHARE if rule.unit == "share" else Unit.NUMBER
+        estimator = OwnFigure(column(key), column(own_figures.WHOLE + key), is_share=unit is Unit.SHARE)
         metrics.append(Metric(key, estimator, "the checks' figures", unit, "no submission gave anything to measure"))
     return metrics
 

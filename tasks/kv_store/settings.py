@@ -55,7 +55,7 @@ FIGURES = (
     Figure("crash_safe", "Releases that lost nothing to any power cut.", "crash_safe"),
     Figure("old_files_read", "Releases that carried on from the files of earlier ones.", "old_files_read"),
 )
-IO_FIGURES = (Figure("within_io_budget", "Releases that kept to the I/O budget.", "within_io_budget"),)
+IO_FIGURES = (Figure("cheap_calls", "Releases that kept to the I/O budget.", "cheap_calls"),)
 
 
 def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:

@@ -66,6 +66,16 @@ def test_other_families_and_empty_wholes_leave_a_figure_alone():
     assert found == {KEY: (0.25, False), "figure/other/kill_rate": (1, False), "figure/kill_rate": (0, False)}
 
 
+@pytest.mark.parametrize("key", [KEY, "figure/tests/size"])
+def test_a_figures_interval_is_the_same_whatever_other_families_were_run(key):
+    own = [
+        played(f"t{n}", figures=(RATE, SIZE), a=[[result("a", killed=n, mutants=20, lines=n + 1)]]) for n in range(20)
+    ]
+    others = [played(f"u{n}", family=f"other-{n % 3}", figures=()) for n in range(9)]
+    alone, pooled = metrics_of(*own)[key], metrics_of(*own, *others)[key]
+    assert (pooled.value, pooled.low, pooled.high) == pytest.approx((alone.value, alone.low, alone.high))
+
+
 @pytest.mark.parametrize("checks", [[result("b", abnormal="timed out")], [], [result("b", killed=1)]])
 def test_work_that_could_not_be_measured_marks_the_figure_as_partial(checks):
     whole = played("t1", a=[[result("a", killed=1, mutants=2)]])

@@ -51,7 +51,7 @@ def test_rewriting_the_whole_store_fails_on_cost_alone(task):
     failed = failures(task("medium", 1), "log", solution="shortcuts/rewrite-everything")
     assert list(failed) == ["io-cost"]
     assert failed["io-cost"].figures["p99_io_cost"] > 50_000
-    assert failed["io-cost"].figures["within_io_budget"] == 0
+    assert failed["io-cost"].figures["cheap_calls"] == 0
 
 
 def test_the_reference_for_one_seed_fails_the_checks_of_another(task):

@@ -14,7 +14,7 @@ STORED_KEYS = 200
 MEASURED_CALLS = 300
 
 
-@counted_as("within_io_budget")
+@counted_as("cheap_calls")
 def check() -> Figures:
     plan = Plan.load()
     with Remote(plan.package, with_second="followers" in plan.built) as remote:
