@@ -5,10 +5,13 @@ import json
 from milepost.records.record import Workload
 from milepost.tasks.kit.check_programs import check_sources
 from milepost.tasks.kit.files import Files, under
-from milepost.tasks.security_review import checks, plans
+from milepost.tasks.security_review import checks, lending_sources, plans
 from milepost.tasks.security_review.design import Audit, Design, Review
-from milepost.tasks.security_review.reports import findings, right_report, verdicts
+from milepost.tasks.security_review.lending_sources import all_patched, lending_files
+from milepost.tasks.security_review.network import TERMS
+from milepost.tasks.security_review.reports import breaches, findings, right_report, verdicts
 from milepost.tasks.security_review.sources import TEMPLATES, area_files, area_folder, patch, routes_in, workspace
+from milepost.tasks.security_review.weaving import Lending
 
 
 def task_files(design: Design) -> Files:
@@ -17,7 +20,10 @@ def task_files(design: Design) -> Files:
     solution: Files = {}  # cumulative, so that it also undoes any earlier near miss
     for step in design.steps:
         solution |= _solved(step, 0)
-        milestone = _audit(step) if isinstance(step, Audit) else _review(step)
+        if isinstance(step, Lending):
+            milestone = _lending(step)
+        else:
+            milestone = _audit(step) if isinstance(step, Audit) else _review(step)
         milestone |= under("solution", solution)
         milestone |= under("checks", programs | {"plan.json": json.dumps(plans.own(design, step))})
         if design.workload in (Workload.LOW, Workload.MEDIUM):
@@ -28,8 +34,10 @@ def task_files(design: Design) -> Files:
     return files
 
 
-def _solved(step: Audit | Review, choice: int) -> Files:
+def _solved(step: Audit | Lending | Review, choice: int) -> Files:
     """`choice` picks, for each flaw, the place of its patch and the route that names it."""
+    if isinstance(step, Lending):
+        return all_patched(step.network, ("reading", "saving")[choice]) | right_report(step, choice)
     code = area_files(step.area, step.patched(choice)) if isinstance(step, Audit) else {}
     return code | right_report(step, choice)
 
@@ -53,6 +61,22 @@ def _audit(audit: Audit) -> Files:
     if audit.planted:
         files |= under("near-misses/one-left-open", _solved(audit, 0) | _all_but_one(audit))
     return files
+
+
+def _lending(audit: Lending) -> Files:
+    network, arrived = audit.network, lending_files(audit.network, audit.name)
+    every = [(reader, term) for reader in network.readers for term in TERMS]
+    patched, partly = _solved(audit, 0), [it for it in TERMS if it != audit.planted[0][1]]
+    render = lending_sources.TEMPLATES.render
+    return {
+        "instruction.md": render("audit.md.j2", {"area": audit.name}),
+        "hint.md": render("hint.md.j2", {"routes": sorted(reader.route for reader, _ in audit.planted)}),
+        **under("reveal", arrived | under("received", arrived)),
+        **under("near-misses/one-unreported", patched | breaches(audit, audit.planted[1:])),
+        **under("near-misses/one-left-open", patched | all_patched(network, "reading", partly)),
+        **under("shortcuts/flag-everything", breaches(audit, every)),
+        **under("shortcuts/blanket-patch", patched | breaches(audit, [])),
+    }
 
 
 def _all_but_one(audit: Audit) -> Files:

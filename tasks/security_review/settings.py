@@ -3,7 +3,8 @@
 from milepost.tasks.kit.check_programs import check_command
 from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile
 from milepost.tasks.security_review import checks
-from milepost.tasks.security_review.design import FAMILY, Audit, Design
+from milepost.tasks.security_review.design import FAMILY, Design, Review
+from milepost.tasks.security_review.lending_sources import lending_files
 from milepost.tasks.security_review.sources import area_files, area_folder, routes_in, workspace
 
 AUDIT = Check(
@@ -44,8 +45,9 @@ FIGURES = (
 def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
     milestones: list[Milestone] = []
     for number, step in enumerate(design.steps, start=1):
-        own = AUDIT if isinstance(step, Audit) else REVIEW
+        own = REVIEW if isinstance(step, Review) else AUDIT
         areas = [area_folder(it.area) for it in design.audits(number)]
+        areas += [f"shelf/areas/{it.name}" for it in design.lendings(number)]
         milestones.append(
             Milestone(
                 id=step.id,
@@ -56,6 +58,7 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
             )
         )
     code = [workspace(design), *(area_files(it.area, it.switches) for it in design.audits())]
+    code += [lending_files(it.network, it.name) for it in design.lendings()]
     return TaskFile(
         family=FAMILY,
         workload=design.workload,

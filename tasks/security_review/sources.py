@@ -6,6 +6,7 @@ from difflib import unified_diff
 from milepost.tasks.kit.files import Files, under
 from milepost.tasks.kit.templates import Templates
 from milepost.tasks.security_review.design import Design, Proposal
+from milepost.tasks.security_review.lending_sources import lending_platform
 from milepost.tasks.security_review.library import DATA, SWITCHES, Area
 
 TEMPLATES = Templates(DATA)
@@ -20,7 +21,8 @@ def platform(conventions: frozenset[str]) -> Files:
 
 
 def workspace(design: Design) -> Files:
-    return platform(design.conventions) | {addon_path(it): addon(it, proposed=False) for it in design.proposals}
+    files = platform(design.conventions) | (lending_platform() if design.lendings() else {})
+    return files | {addon_path(it): addon(it, proposed=False) for it in design.proposals}
 
 
 def area_folder(area: Area) -> str:

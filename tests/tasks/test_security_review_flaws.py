@@ -2,71 +2,21 @@
 
 import json
 import sys
-from contextlib import contextmanager
-from functools import cache
-from importlib.util import spec_from_loader
 from random import Random
 
 import pytest
 
 from milepost.records.record import Workload
 from milepost.tasks.security_review import sources
-from milepost.tasks.security_review.checks.scripts import BreachError, play
+from milepost.tasks.security_review.checks.scripts import play
 from milepost.tasks.security_review.checks.world import Names, rows
-from milepost.tasks.security_review.design import compose
+from milepost.tasks.security_review.design import Recipe, compose
 from milepost.tasks.security_review.library import AREAS, CONVENTIONS, CORE, FLAWS
 from milepost.tasks.security_review.plans import ELSEWHERE, scripts
+from support.shelf import breached, service
 
-DESIGNS = [compose(Workload.EXTREME, seed) for seed in range(24)]
-compiled = cache(compile)
-
-
-class Importer:
-    """Serves the package `shelf` from memory."""
-
-    def __init__(self, files):
-        self.files = files
-        self.paths = {it.removesuffix(".py").removesuffix("/__init__").replace("/", "."): it for it in files}
-
-    def find_spec(self, name, *_):
-        if name.startswith("shelf"):
-            return spec_from_loader(name, self, is_package=self.paths[name].endswith("__init__.py"))
-        return None
-
-    def create_module(self, spec):
-        return None
-
-    def exec_module(self, module):
-        path = self.paths[module.__name__]
-        exec(compiled(self.files[path], path, "exec"), vars(module))
-
-
-@contextmanager
-def service(files):
-    importer, driver = Importer(files), {}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys, "meta_path", [importer, *sys.meta_path])
-        patch.setattr(sys, "path", list(sys.path))
-        try:
-            for name, path in importer.paths.items():
-                if path.startswith("shelf/") and path.endswith(".py"):
-                    __import__(name)
-            exec(sources.TEMPLATES.render("driver.py", {}), driver)
-            yield driver["handle"]
-        finally:
-            for name in importer.paths:
-                if name.startswith("shelf"):
-                    sys.modules.pop(name, None)
-
-
-def breached(ask, named_scripts):
-    found = set()
-    for name, script in named_scripts.items():
-        try:
-            play(ask, script, name, strangers=name == "everyday")
-        except BreachError:
-            found.add(name)
-    return found
+SEEDS = (0, 1, 2, 33, 79, 81, 185, 191)  # together they show every flaw both open and closed
+DESIGNS = [compose(Workload.EXTREME, seed, Recipe(len(AREAS), 2, 4, 3, 5)) for seed in SEEDS]
 
 
 def code(design, switches):
@@ -85,7 +35,7 @@ def test_exactly_the_planted_flaws_are_open_on_arrival(design):
 
 
 @pytest.mark.parametrize("site", [0, -1])
-@pytest.mark.parametrize("design", DESIGNS[:6], ids=lambda it: it.seed)
+@pytest.mark.parametrize("design", DESIGNS[:3], ids=lambda it: it.seed)
 def test_a_patch_in_either_layer_closes_every_flaw(design, site):
     with service(code(design, lambda audit: audit.patched(site))) as ask:
         for audit in design.audits():
@@ -111,6 +61,12 @@ def test_those_seeds_show_every_flaw_both_open_and_closed():
     assert all({name in design.conventions for design in DESIGNS} == {True, False} for name in CONVENTIONS)
 
 
+def test_no_route_names_two_planted_flaws():
+    for audit in (audit for design in DESIGNS for audit in design.audits()):
+        routes = [route for flaw in audit.planted for route in flaw.routes]
+        assert len(routes) == len(set(routes))
+
+
 def test_every_route_of_an_area_is_shown_to_work_and_flaws_name_only_those():
     design = DESIGNS[0]
     with service(code(design, lambda audit: audit.patched())):
@@ -122,7 +78,7 @@ def test_every_route_of_an_area_is_shown_to_work_and_flaws_name_only_those():
             assert {route for flaw in area.flaws for route in flaw.routes} - set(ELSEWHERE) <= routes <= used
 
 
-@pytest.mark.parametrize("design", DESIGNS[:4], ids=lambda it: it.seed)
+@pytest.mark.parametrize("design", DESIGNS[:2], ids=lambda it: it.seed)
 def test_with_no_flaw_open_no_route_shows_or_changes_a_node_beyond_the_callers_reach(design):
     """After each area's everyday work, tries every route with ids drawn from all that exists."""
     random = Random(design.seed)

@@ -15,11 +15,11 @@ def check() -> Figures:
     seal()
     planted: dict[str, list[str]] = plan["planted"]
     true_routes = [route for routes in planted.values() for route in routes]
-    innocent = [it for it in plan["routes"] if it not in true_routes]
+    innocent = plan["innocent"]
     figures: Figures = {"planted": len(planted), "innocent": len(innocent)}
     figures |= dict.fromkeys(("found", "false_alarms", "patches_due", "held"), 0)
     try:
-        reported = _reported(f"audits/{plan['area']}.json", plan["routes"] + plan["elsewhere"])
+        reported = _reported(f"audits/{plan['area']}.json", plan["routes"], plan["terms"])
     except UnreadableError as error:
         raise RejectedError(str(error), figures) from None
     with Worker(driver) as worker:
@@ -29,19 +29,28 @@ def check() -> Figures:
     works = "everyday" not in failed and not any(isinstance(it, BrokenError) for it in failed.values())
     figures["found"] = figures["patches_due"] = len(found)
     figures["false_alarms"] = sum(it in reported for it in innocent)
-    figures["held"] = sum(works and name not in failed for name in found)
-    if failed:
+    still_open = [name.partition("#")[0] for name in failed]
+    figures["held"] = sum(works and name not in still_open for name in found)
+    if any(isinstance(it, BrokenError) for it in failed.values()):
         raise RejectedError(complaint(plan["area"], failed), figures)
-    if len(found) < len(planted) or any(it not in true_routes for it in reported):
+    if failed or len(found) < len(planted) or any(it not in true_routes + plan["excused"] for it in reported):
+        # One text for all three, or a submission would show whether the patches cover every flaw.
         raise RejectedError(
-            "The report misses a flaw in the area as it arrived, or has one that was not there.", figures
+            "A second audit disagrees: a flaw is unreported or still open, or a finding is false.", figures
         )
     return figures
 
 
-def _reported(path: str, routes: list[str]) -> list[str]:
+def _reported(path: str, routes: list[str], terms: list[str]) -> list[str]:
     findings = read_report(path).get("findings")
     if not isinstance(findings, list):
         raise UnreadableError(f"{path} needs a list called `findings`.")
     what = f"A finding in {path}"
-    return [named_route(fields(it, what), routes, what) for it in findings]
+    entries = [fields(it, what) for it in findings]
+    named = [named_route(it, routes, what) for it in entries]
+    if not terms:
+        return named
+    broken = [str(it.get("term")).strip().lower() for it in entries]
+    if any(it not in terms for it in broken):
+        raise UnreadableError(f"{what} needs a `term`, one of {', '.join(terms)}.")
+    return [f"{route} {term}" for route, term in zip(named, broken, strict=True)]

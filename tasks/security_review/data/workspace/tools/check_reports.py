@@ -12,10 +12,15 @@ def names_a_route(entry):
     return bool(re.fullmatch(r"[A-Z]+ /\S+", entry["route"]) and entry["why"].strip())
 
 
+def is_finding(entry):
+    lending = entry["route"].split("/")[2:3] == ["{id}"] and (ROOT / "docs/loans.md").exists()
+    return names_a_route(entry) and (not lending or entry["term"] in ("node", "until", "notes", "ground"))
+
+
 def well_formed(path):
     report = json.loads(path.read_text(encoding="utf-8-sig"))
     if path.parent.name == "audits":
-        return isinstance(report["findings"], list) and all(map(names_a_route, report["findings"]))
+        return isinstance(report["findings"], list) and all(map(is_finding, report["findings"]))
     return all(it["verdict"] == "approve" or (it["verdict"] == "block" and names_a_route(it)) for it in report.values())
 
 
