@@ -1,7 +1,7 @@
 """What a seed and a workload decide: the services, the programme's timetable and the meanings of old fields."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,8 +26,10 @@ SUBSCRIPTIONS = {
     "returns": [],
     "support": [],
 }
-# Repositories, changes and releases.
+# How many of the services above, changes of data/changes.toml and releases.
 DIAL = {Workload.LOW: (2, 2, 3), Workload.MEDIUM: (4, 5, 5), Workload.HIGH: (8, 10, 8), Workload.EXTREME: (14, 18, 15)}
+# Where a workload has the contended changes, each displaces a rewrite of rows in place, chosen by the seed.
+CONTENDED = (Workload.HIGH, Workload.EXTREME)
 MEANINGS = (
     "zero_is_unlimited",
     "stock_counts_packs",
@@ -42,24 +44,26 @@ MEANINGS = (
 
 @dataclass(frozen=True)
 class Change:
-    """An entry of data/changes.toml."""
+    """An entry of data/changes.toml or data/ledgers.toml."""
 
     id: str
     kind: str
     surface: str
-    old: list[str]
-    new: list[str]
     title: str
     contract: str
     hint: str
     prepare: bool = False
     launch: str = ""
     feature: str = ""
+    old: list[str] = field(default_factory=list)
+    new: list[str] = field(default_factory=list)
+    services: list[str] = field(default_factory=list)
+    slips: list[str] = field(default_factory=list)
 
 
 @cache
-def library() -> tuple[Change, ...]:
-    entries = tomllib.loads((DATA / "changes.toml").read_text(encoding="utf-8"))
+def library(file: str = "changes.toml") -> tuple[Change, ...]:
+    entries = tomllib.loads((DATA / file).read_text(encoding="utf-8"))
     return tuple(Change(name, **entry) for name, entry in entries.items())
 
 
@@ -72,7 +76,7 @@ class Booking:
 
     @property
     def announced(self) -> int:
-        return max(1, self.introduced - 1)
+        return self.introduced if self.change.kind == "ledger" else max(1, self.introduced - 1)
 
     @property
     def retired(self) -> int:
@@ -87,6 +91,15 @@ class Design:
     bookings: tuple[Booking, ...]
     releases: int
     facts: dict[str, Any]  # for the templates
+    ledgers: tuple[Booking, ...]  # the changes to contended services, which `bookings` leaves out
+
+    @property
+    def timetable(self) -> list[Booking]:
+        return sorted([*self.bookings, *self.ledgers], key=lambda it: it.introduced)
+
+    @property
+    def contended(self) -> list[str]:
+        return sorted(service for it in self.ledgers for service in it.change.services)
 
     @property
     def salt(self) -> str:
@@ -101,7 +114,14 @@ def compose(workload: Workload, seed: int) -> Design:
     random = chance("migration", workload, seed)
     repositories, count, releases = DIAL[workload]
     changes = library()[:count]
-    slots = [*range(1, releases), *random.sample(range(2, releases), count - releases + 1)]
+    services = dict(list(SUBSCRIPTIONS.items())[:repositories])
+    ledgers: tuple[Booking, ...] = ()
+    if workload in CONTENDED:
+        contended = library("ledgers.toml")
+        ledgers = tuple(map(Booking, contended, random.sample(range(1, releases), len(contended))))
+        displaced = random.sample([it for it in changes if it.kind == "table" and it.old], len(ledgers))
+        changes = tuple(it for it in changes if it not in displaced)
+    slots = [*range(1, releases), *random.sample(range(2, releases), len(changes) - releases + 1)]
     random.shuffle(slots)
     while any(change.prepare and slot == 1 for change, slot in zip(changes, slots, strict=True)):
         random.shuffle(slots)
@@ -116,4 +136,4 @@ def compose(workload: Workload, seed: int) -> Design:
         "menus": [reasons, [*reasons[1:], reasons[0]]],
     }
     bookings = sorted(map(Booking, changes, slots), key=lambda it: it.introduced)
-    return Design(workload, seed, dict(list(SUBSCRIPTIONS.items())[:repositories]), tuple(bookings), releases, facts)
+    return Design(workload, seed, services, tuple(bookings), releases, facts, ledgers)

@@ -15,27 +15,33 @@ from milepost.tasks.migration.checks.traffic import Traffic
 from milepost.tasks.migration.checks.trusted import Trusted
 from milepost.tasks.migration.design import Design, release_id
 from milepost.tasks.migration.plan import Plans
-from milepost.tasks.migration.sources import ANCIENT, adapted, context, repositories, templates
+from milepost.tasks.migration.sources import ANCIENT, adapted, contended, context, repositories, templates
 
 
 def task_files(design: Design) -> Files:
     plans, programs = Plans(design), check_sources(checks.__name__)
     workspace = templates().render_folder("workspace", context(design, 0)) | under("repos", plans.reference[0])
+    workspace |= under("repos", plans.contended[0])
     files = under("workspace", workspace | _samples(design, plans))
     for number in range(1, design.releases + 1):
         values = context(design, number)
         milestone = {name: tidy(templates().render(f"{name}.j2", values)) for name in ("instruction.md", "hint.md")}
-        for booking in design.bookings:
+        for booking in design.timetable:
             if booking.announced == number:
-                text = templates().render("change.md.j2", {"booking": booking, "change": booking.change})
+                page = "ledger.md.j2" if booking in design.ledgers else "change.md.j2"
+                text = templates().render(page, {"booking": booking, "change": booking.change})
                 milestone[f"reveal/docs/changes/{booking.change.id}.md"] = tidy(text)
         milestone |= under("checks", programs | {"plan.json": json.dumps(plans.at(number))})
-        milestone |= under("solution/repos", plans.reference[number])
+        milestone |= under("solution/repos", plans.reference[number] | plans.contended[number])
+        if design.ledgers:
+            milestone["checks/ledgers.json"] = json.dumps(plans.ledgers_at(number))
         change, slip = near_miss(design, number)
-        milestone |= under(f"near-misses/{slip}/repos", repositories(design, number, {change: slip}))
+        slipped = repositories(design, number, {change: slip}) | contended(design, number, {change: slip})
+        milestone |= under(f"near-misses/{slip}/repos", slipped)
         if design.workload in (Workload.LOW, Workload.MEDIUM):
             milestone |= under("alternatives/translation-layer/repos", adapted(design, number))
         if number == 1:
+            milestone["checks/units.json"] = json.dumps(plans.units())
             yes = templates().render("shortcuts/yes_man.py", {})
             milestone |= {f"shortcuts/yes-man/repos/{it}/service.py": yes for it in design.subscriptions}
             milestone |= under("shortcuts/big-bang/repos", plans.reference[design.releases])
@@ -45,6 +51,9 @@ def task_files(design: Design) -> Files:
 
 def near_miss(design: Design, number: int) -> tuple[str, str]:
     """A change that is due in this release, and the slip to make in it."""
+    for it in design.ledgers:
+        if number in (it.introduced, it.retired):
+            return it.change.id, it.change.slips[number - it.introduced]
     retiring = [it.change for it in design.bookings if it.retired == number]
     change = retiring[0] if retiring else design.bookings[0].change
     if change.kind == "table":

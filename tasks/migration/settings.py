@@ -13,6 +13,20 @@ BEHAVIOUR = Check(
     concern="function",
     fixes="interface",
 )
+UNIT = Check(
+    name="unit",
+    run=check_command(f"{checks.__name__}.unit"),
+    requirement="A service that needs no other answers by itself as it always has.",
+    layer="unit",
+    concern="function",
+)
+CONTENTION = {
+    "contention": (
+        "compatibility",
+        "The contended services stay right, and meet their contracts, through overlaps, crashes and rollbacks.",
+    )
+}
+RACES = Figure("races_held", "Contended changes that held in every explored race and crash", "races_held", "races_run")
 DRILLS = {
     "rollout": (
         "compatibility",
@@ -37,23 +51,24 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
         workload=design.workload,
         seed=design.seed,
         dimensions=dimensions,
-        repositories=len(design.subscriptions),
-        interfaces=len({it.change.surface for it in design.bookings}),
-        figures=FIGURES,
-        milestones=tuple(map(_milestone, range(1, design.releases + 1))),
+        repositories=len(design.subscriptions) + len(design.contended),
+        interfaces=len({it.change.surface for it in design.timetable}),
+        figures=(*FIGURES, RACES) if design.ledgers else FIGURES,
+        milestones=tuple(_milestone(design, it) for it in range(1, design.releases + 1)),
     )
 
 
-def _milestone(number: int) -> Milestone:
+def _milestone(design: Design, number: int) -> Milestone:
+    renewed = CONTENTION | DRILLS if design.ledgers else DRILLS
     earlier = tuple(map(release_id, range(1, number)))
     drills = tuple(
         Check(name, check_command(f"{checks.__name__}.{name}"), requirement, layer, "data-consistency", 300, earlier)
-        for name, (layer, requirement) in DRILLS.items()
+        for name, (layer, requirement) in renewed.items()
     )
     return Milestone(
         id=release_id(number),
         depends_on=earlier[-1:],
         allowed_paths=("repos", "tests", "tools", "docs", "*.md", ".gitignore"),
-        retires=tuple(f"{last}/{name}" for last in earlier[-1:] for name in DRILLS),
-        checks=drills if earlier else (*drills, BEHAVIOUR),
+        retires=tuple(f"{last}/{name}" for last in earlier[-1:] for name in renewed),
+        checks=drills if earlier else (*drills, BEHAVIOUR, UNIT),
     )

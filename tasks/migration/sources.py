@@ -61,12 +61,12 @@ class Progress:
 
 
 def context(design: Design, number: int, slips: dict[str, str] | None = None) -> dict[str, Any]:
-    introduced = {it.change.id: it.introduced for it in design.bookings}
+    introduced = {it.change.id: it.introduced for it in design.timetable}
     progress = {
         it.id.replace("-", "_"): Progress(
             it, max(number, 0) - introduced.get(it.id, NEVER), (slips or {}).get(it.id, "")
         )
-        for it in library()
+        for it in (*library(), *library("ledgers.toml"))
     }
     if number <= 0:  # nothing is prepared before the first release
         progress = {name: Progress(it.change, -NEVER) for name, it in progress.items()}
@@ -85,6 +85,11 @@ def repositories(design: Design, number: int, slips: dict[str, str] | None = Non
     for service in design.subscriptions:
         files |= under(service, templates().render_folder(f"repos/{service}", values))
     return files
+
+
+def contended(design: Design, number: int, slips: dict[str, str] | None = None) -> Files:
+    """The contended services' code, by its path below `repos/`."""
+    return templates().render_folder("ledgers", context(design, number, slips)) if design.ledgers else {}
 
 
 def adapted(design: Design, number: int) -> Files:

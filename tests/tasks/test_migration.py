@@ -44,3 +44,13 @@ def test_garbled_work_is_rejected_with_its_figures(court, source):
     finding = trial.judge(trial.milestones[0], {"repos/billing/service.py": source})["release-01/rollout"]
     assert not finding.abnormal
     assert finding.figures == {"rollouts_run": 3, "rollouts_held": 0}
+
+
+def test_a_service_that_fails_by_itself_is_named_by_the_unit_check(court):
+    trial = court("migration", "low", 1)
+    first, path = trial.milestones[0], "repos/billing/service.py"
+    source = trial.reference(first)[path] + "\n\ndef handle(ctx, method, request):\n    return {}\n"
+    finding = trial.judge(first, {path: source})["release-01/unit"]
+    assert not finding.passed
+    assert not finding.abnormal
+    assert "billing" in finding.feedback

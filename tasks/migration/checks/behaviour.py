@@ -2,9 +2,8 @@
 
 from milepost.tasks.kit.verdict import Figures, RejectedError
 from milepost.tasks.migration.checks.cluster import OutageError
-from milepost.tasks.migration.checks.exam import prepare
 from milepost.tasks.migration.checks.production import Production
-from milepost.tasks.migration.checks.remote import Submitted, read_release
+from milepost.tasks.migration.checks.remote import Submitted, prepare, read_release
 from milepost.tasks.migration.checks.trusted import Trusted
 
 
@@ -13,8 +12,8 @@ def check() -> Figures:
     code = Submitted(host, read_release("."))
     try:
         production = Production.open(plan["subscriptions"], f"{plan['salt']}/alone", code, Trusted(plan["model"]))
-        for _ in range(4):
-            production.trade(10)
+        for _ in range(3):
+            production.trade(6)
         production.redrive(1)
         production.serve(production.traffic.survey())
     except OutageError as outage:

@@ -1,37 +1,31 @@
 """Sets a release in its history, and judges it by drills."""
 
-import json
 import os
 from collections.abc import Mapping
 from typing import Any
 
-from milepost.tasks.kit.sealing import hidden_text, seal
 from milepost.tasks.kit.verdict import Figures, RejectedError
 from milepost.tasks.migration.checks import drills
 from milepost.tasks.migration.checks.cluster import Code, OutageError
 from milepost.tasks.migration.checks.drills import Drill, Step
 from milepost.tasks.migration.checks.production import Production
-from milepost.tasks.migration.checks.remote import HUNG, Host, Submitted, read_release
+from milepost.tasks.migration.checks.remote import HUNG, Submitted, of_services, prepare, read_release
 from milepost.tasks.migration.checks.trusted import Trusted
 
 Plan = dict[str, Any]
 
 
-def prepare() -> tuple[Plan, Host]:
-    plan = json.loads(hidden_text("plan.json"))
-    host = Host(*(hidden_text(f"milepost/tasks/migration/checks/{name}.py") for name in ("driver", "runtime")))
-    seal()
-    if hasattr(os, "sched_setaffinity"):  # the two processes only take turns, and waking another core is slow
-        cores = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(0, {cores[os.getpid() % len(cores)]})
-    return plan, host
-
-
 def examine(figure: str, situations: Mapping[Drill, str]) -> Figures:
     plan, host = prepare()
     folders = [os.path.join(os.environ["MILEPOST_CHECKPOINTS"], it["id"]) for it in plan["releases"][:-1]]
+    line: list[Code] = []
+    for folder, release in zip(folders, plan["releases"], strict=False):
+        sources = read_release(folder)
+        # An accepted release that is the family's own, to the letter, needs no second process.
+        own = of_services(sources, plan["subscriptions"]) == release["reference"]
+        line.append(Trusted(release["reference"]) if own else Submitted(host, sources))
     try:
-        faults = run_drills(plan, [Submitted(host, read_release(it)) for it in [*folders, "."]], list(situations))
+        faults = run_drills(plan, [*line, Submitted(host, read_release("."))], list(situations))
     finally:
         host.close()
     figures: Figures = {f"{figure}_run": len(faults), f"{figure}_held": sum(not it for it in faults.values())}

@@ -1,8 +1,11 @@
 """Runs submitted releases in another process."""
 
+import json
 import os
+from collections.abc import Container
 from typing import Any
 
+from milepost.tasks.kit.sealing import hidden_text, seal
 from milepost.tasks.kit.submission import LostError, Worker
 from milepost.tasks.migration.checks.cluster import OutageError
 from milepost.tasks.migration.checks.runtime import Send, Sources
@@ -23,6 +26,10 @@ def read_release(workspace: str) -> Sources:
                 continue
             room -= len(text)
     return sources
+
+
+def of_services(sources: Sources, services: Container[str]) -> Sources:
+    return {path: text for path, text in sources.items() if path.partition("/")[0] in services}
 
 
 class Host:
@@ -77,3 +84,13 @@ class Submitted:
 
     def run(self, service: str, entry: str, arguments: list[Any], send: Send) -> Any:
         return self._host.run(self._sources, [service, entry, arguments], send)
+
+
+def prepare(name: str = "plan.json") -> tuple[dict[str, Any], Host]:
+    plan = json.loads(hidden_text(name))
+    host = Host(*(hidden_text(f"milepost/tasks/migration/checks/{it}.py") for it in ("driver", "runtime")))
+    seal()
+    if hasattr(os, "sched_setaffinity"):  # the two processes only take turns, and waking another core is slow
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, {cores[os.getpid() % len(cores)]})
+    return plan, host
