@@ -78,9 +78,8 @@ def _extend(random: Random, before: Network, area: str, kinds: list[Kind], scale
         ends.append((kinds[index], random.choice([it for it in kinds[: index + 2] if it is not kinds[index]])))
     places = list(before.places)
     for source, target in ends:
-        taken = [it.verb for it in (*steps, *before.readers) if it.source is source]
+        taken = [it.verb for it in steps if it.source is source or it.area == area]
         verb = next(it for it in (*verbs, *WORDS["steps"]) if it not in taken)
-        verbs = [it for it in verbs if it != verb]
         stages = {it: random.choice(STAGES) for it in _stages(random, places, source)}
         fills = dict.fromkeys(TERMS, (Fill("copied", 0), Fill("copied", 1)))
         late = tuple((term, random.randrange(2)) for term in TERMS if random.random() < 0.2)

@@ -97,3 +97,8 @@ def test_the_right_reader_with_the_wrong_term_is_a_miss_and_a_false_alarm(court)
     found = medium.judge(medium.milestones[design.steps.index(audit)], breaches(audit, [wrong]))[f"{audit.id}/audit"]
     assert not found.passed
     assert (found.figures["found"], found.figures["false_alarms"]) == (0, 1)
+
+
+def test_no_two_steps_share_a_route_or_an_areas_listener():
+    for steps in (audits[-1].network.steps for audits in HIGH):
+        assert len({it.route for it in steps}) == len({(it.area, it.verb) for it in steps}) == len(steps)
