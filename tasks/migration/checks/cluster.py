@@ -40,7 +40,7 @@ class Cluster:
         self.queue: list[Delivery] = []
         self.fates: list[tuple[int, ...]] = FATES
         self.sent: list[tuple[str, Any]] = []  # the messages and calls since the last request began
-        self._now = self._cause = self._operations = self._depth = 0
+        self._now = self._cause = self._operations = self.depth = 0
 
     def copy(self) -> "Cluster":
         twin = Cluster(self.subscriptions, self._salt, self.route)
@@ -78,13 +78,13 @@ class Cluster:
         self.route(service).run(service, "backfill", [], send)
 
     def _run(self, service: str, entry: str, arguments: list[Any]) -> Any:
-        if self._depth > DEEPEST_CALL:
+        if self.depth > DEEPEST_CALL:
             raise OutageError("services called each other without end")
-        self._depth += 1
+        self.depth += 1
         try:
             return _copy(self.route(service).run(service, entry, arguments, partial(self._operate, service)))
         finally:
-            self._depth -= 1
+            self.depth -= 1
 
     def _operate(self, caller: str, *operation: Any) -> Any:
         self._operations += 1

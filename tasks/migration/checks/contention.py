@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Callable
-from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from milepost.tasks.kit.verdict import Figures, RejectedError
@@ -13,6 +13,7 @@ from milepost.tasks.migration.checks.remote import Submitted, of_services, prepa
 from milepost.tasks.migration.checks.runtime import Sources
 from milepost.tasks.migration.checks.scripts import script
 from milepost.tasks.migration.checks.stepping import Replica
+from milepost.tasks.migration.checks.trusted import Trusted
 from milepost.tasks.migration.checks.world import World
 
 
@@ -20,8 +21,14 @@ def check() -> Figures:
     plan, host = prepare("ledgers.json")
     gc.disable()  # the search keeps all that it makes
     folders = [os.path.join(os.environ["MILEPOST_CHECKPOINTS"], it) for it in plan["accepted"]]
+
+    def load(sources: Sources) -> Code:
+        """Files that are the family's own, to the letter, need no second process."""
+        own = any(sources.items() <= it.items() for it in plan["reference"])
+        return Trusted(sources) if own else Submitted(host, sources)
+
     try:
-        faults = symptoms(plan, [read_release(it) for it in [*folders, "."]], partial(Submitted, host))
+        faults = symptoms(plan, [read_release(it) for it in [*folders, "."]], load)
     finally:
         host.close()
     figures: Figures = {"races_run": len(faults), "races_held": sum(not it for it in faults.values())}
@@ -54,7 +61,7 @@ def _drill(change: str, plan: dict[str, Any], line: list[Code], stand_ins: list[
     requests, introduced = script(change, plan["salt"]), plan["introduced"][change]
     replicas = [Replica(code, number - introduced) for number, code in enumerate(line)]
     for replaced in range(1, len(line)):
-        *past, present = (Rollout(change, requests, *pair) for pair in zip(replicas, replicas[1:], strict=False))
+        *past, present = (Rollout(change, requests, *pair) for pair in pairwise(replicas))
         world = World().run(replicas[0], requests.opening)
         try:
             for rollout in past:

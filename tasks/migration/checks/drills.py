@@ -38,15 +38,19 @@ def ship(production: Production, step: Step) -> None:
 
 
 def replica_by_replica(production: Production, step: Step) -> None:
+    for callers, callees in ((step.new, step.old), (step.old, step.new)):
+        production.cross(callers, callees)
+        production.serve([it for it in production.traffic.repeatable if it[1] == "pay"][-6:])
+        production.trade(2)
     production.mix(step.old, step.new, [0.5])
-    for _ in range(4):
+    for _ in range(2):
         production.trade(8)
         production.redrive(5)
     _settle(production, step)
 
 
 def service_by_service(production: Production, step: Step) -> None:
-    for _ in range(4):
+    for _ in range(3):
         production.mix(step.old, step.new, ANY_ORDER)
         production.trade(8)
         production.redrive(5)

@@ -34,6 +34,10 @@ class Production:
         share = {service: random.choice(shares) for service in self.traffic.services}
         self.shop.route = lambda service: new if random.random() < share[service] else old
 
+    def cross(self, callers: Code, callees: Code) -> None:
+        """Every call between services crosses from one release to the other."""
+        self.shop.route = lambda _: callees if self.shop.depth > 1 else callers
+
     def serve(self, requests: Iterable[Request], gates: Iterable[Gate] = ()) -> None:
         for request in requests:
             if self.shop.request(*request) != self.model.request(*request):
