@@ -1,6 +1,6 @@
 """What teams do to the estate. A cause and a harmless change are made by the same code, and read alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from random import Random
 
@@ -30,6 +30,12 @@ class Change:
 
     def undone(self, state: State) -> State:
         return undone(state, self.scales, self.before)
+
+
+def reverted(state: State, changes: Iterable[Change]) -> State:
+    for change in changes:
+        state = change.undone(state)
+    return state
 
 
 @dataclass(frozen=True)

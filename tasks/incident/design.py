@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 
 from milepost.records.record import Workload
-from milepost.tasks.incident.changes import Change, Site
+from milepost.tasks.incident.changes import Change, Site, reverted
 from milepost.tasks.incident.checks.fleet import Estate, State
 from milepost.tasks.incident.estate import draw_estate
 from milepost.tasks.incident.plotting import Draft, Plot, plots, weighed
@@ -15,7 +15,7 @@ from milepost.tasks.incident.timeline import NIGHT, ROTATION, day_of, onset
 from milepost.tasks.kit.seeds import chance, salt
 
 FAMILY = "incident"
-GROWTH = 1.2  # of the replayed evening's peak over the incident's
+GROWTH = 1.2  # of the replayed day's traffic over the incident's
 
 
 @dataclass(frozen=True)
@@ -141,18 +141,13 @@ def _incident(random: Random, recipe: Recipe, start: Draft, earlier: list[Incide
 def _remedy(
     draft: Draft, reverts: tuple[Change, ...], size: Callable[[Estate, State, float], State | None]
 ) -> Remedy | None:
-    state = draft.state
-    for change in reverts:
-        state = change.undone(state)
-    roomy = size(draft.estate, state, GROWTH)
+    roomy = size(draft.estate, reverted(draft.state, reverts), GROWTH)
     return Remedy(reverts, roomy) if roomy else None
 
 
 def _mended(random: Random, incident: Incident) -> Draft:
     draft, remedy = incident.plot.draft, incident.mend
-    state = draft.state
-    for change in remedy.reverts:
-        state = change.undone(state)
+    state = reverted(draft.state, remedy.reverts)
     notes = tuple(Change("revert", change.service, f"Reverts {change.id}") for change in remedy.reverts)
     draft = Draft(draft.estate, state, tuple(it for it in draft.in_force if it not in remedy.reverts), notes)
     # The team leaves the last bottleneck more room than it needs.

@@ -59,12 +59,11 @@ def _findings(design: Design, incident: Incident) -> dict[str, object]:
 
 def _replay(design: Design, incident: Incident) -> dict[str, object]:
     draft, random = incident.plot.draft, design.hidden_chance(f"replay/{incident.day}")
-    evening = map(traffic, DAY[-30:-6])
     return {
         "path": f"reports/{incident.date}/remedy.json",
         "estate": draft.estate,
         "state": draft.state,
         "revertible": {change.id: (change.scales, change.before) for change in draft.in_force if not change.needed},
         "most_replicas": incident.most_replicas,
-        "evening": [(level * GROWTH * random.uniform(0.95, 1), jobs) for level, jobs in evening],
+        "day": [(level * GROWTH * random.uniform(0.95, 1), jobs) for level, jobs in map(traffic, DAY)],
     }

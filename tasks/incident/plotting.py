@@ -9,12 +9,11 @@ from random import Random
 from milepost.tasks.incident import changes as levers
 from milepost.tasks.incident.changes import Change, Lever, Site
 from milepost.tasks.incident.checks.fleet import Estate, Readings, State
-from milepost.tasks.incident.strain import DOOMED, SAFE, Resource, above, at_peak, below, worst
+from milepost.tasks.incident.strain import DOOMED, MORNING, SAFE, Resource, above, at_peak, below, worst
 
 _AIMS = (1.24, 1.4)  # the least and the most strain on the bottleneck
 _MOST_FACTOR = 9  # by which a change multiplies what it touches
 _MOST_NEW = {"cpu": 5, "workers": 2}  # causes in one day. Few changes bear on workers alone
-_MORNING = 0.5  # the traffic while the morning's jobs run, with room to spare
 
 
 @dataclass(frozen=True)
@@ -145,7 +144,7 @@ def _judged(draft: Draft, target: Resource, faults: int) -> Plot | None:
         return None
     doubtful = [change for change, strain in draft.strain_without(target) if strain < DOOMED]
     causes = tuple(change for change in doubtful if worst(at_peak(estate, change.undone(state))) <= SAFE)
-    if len(causes) != faults or worst(at_peak(estate, state, _MORNING, "morning")) > SAFE:
+    if len(causes) != faults or worst(at_peak(estate, state, MORNING, "morning")) > SAFE:
         return None
     if target.kind == "workers" and any(
         target.strain(estate, _tripled(state, it)) < DOOMED for it in below(estate, target.service)

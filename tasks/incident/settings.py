@@ -15,7 +15,7 @@ FINDINGS = Check(
 REMEDY = Check(
     name="remedy",
     run=check_command(f"{checks.__name__}.remedy"),
-    requirement="The remedy keeps needed changes and the budget, and meets the objective on the coming peak.",
+    requirement="The remedy keeps needed changes and the budget, and meets the objective on a busier day.",
     layer="stability",
     concern="function",
 )

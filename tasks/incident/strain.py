@@ -9,6 +9,7 @@ from milepost.tasks.incident.checks.fleet import Estate, Fleet, Readings, State
 # Demand over supply. Nothing fails up to 1, and no verdict rests on what lies between these two.
 SAFE = 0.88
 DOOMED = 1.1
+MORNING = 0.42  # the most traffic while the morning's jobs run, as a share of the peak
 _FULL = 0.85  # a remedy adds replicas above this
 
 
@@ -57,23 +58,26 @@ class Resource:
         return any(key.partition("/")[2] in self._subjects for key in keys)
 
 
-def trimmed(estate: Estate, state: State, level: float) -> State | None:
+def trimmed(estate: Estate, state: State, growth: float) -> State | None:
     """Like `sized`, but no service keeps a replica that it can spare."""
-    cores = {name: it.cpu * state[f"replicas/{name}"] for name, it in at_peak(estate, state, level).items()}
-    return sized(
-        estate, state | {f"replicas/{name}": max(1, ceil(need / _FULL)) for name, need in cores.items()}, level
-    )
+    cores = {name: it.cpu * state[f"replicas/{name}"] for name, it in at_peak(estate, state, growth).items()}
+    least = {f"replicas/{name}": max(1, ceil(need / _FULL)) for name, need in cores.items()}
+    return sized(estate, state | least, growth)
 
 
-def sized(estate: Estate, state: State, level: float) -> State | None:
-    """With replicas added until a peak of `level` leaves room everywhere, if replicas can do that."""
+def sized(estate: Estate, state: State, growth: float) -> State | None:
+    """With replicas added until a day with that much more traffic leaves room everywhere, if replicas can do that."""
     state = dict(state)
-    for _ in range(200):
-        readings = at_peak(estate, state, level)
-        # A service that is short of CPU ties up its callers' workers, so it comes first.
-        short = [name for name, it in readings.items() if it.cpu > _FULL]
-        if not (short := short or [name for name, it in readings.items() if it.workers > _FULL]):
-            return state if worst(readings) <= SAFE else None
-        for name in short:
-            state[f"replicas/{name}"] += 1
-    return None
+    for level, hour in ((1, "evening"), (MORNING, "morning")):
+        while short := _short(readings := at_peak(estate, state, level * growth, hour)):
+            for name in short:
+                state[f"replicas/{name}"] += 1
+        if worst(readings) > SAFE:
+            return None
+    return state
+
+
+def _short(readings: Readings) -> list[str]:
+    """A service that is short of CPU ties up its callers' workers, so it comes first."""
+    by_cpu = [name for name, it in readings.items() if it.cpu > _FULL]
+    return by_cpu or [name for name, it in readings.items() if it.workers > _FULL]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from milepost.tasks.incident.changes import Change
+from milepost.tasks.incident.changes import Change, reverted
 from milepost.tasks.incident.design import Design, Incident, Remedy, replicas_in
 from milepost.tasks.incident.estate import TEMPLATES
 from milepost.tasks.incident.telemetry import Telemetry
@@ -58,7 +58,7 @@ def write_ups(design: Design, incident: Incident, seen: Telemetry) -> Files:
 
 
 def _handed_in(incident: Incident, seen: Telemetry, bottleneck: str, causes: list[Citation], remedy: Remedy) -> Files:
-    state = incident.plot.draft.state
+    state = reverted(incident.plot.draft.state, remedy.reverts)
     changed = (key for key in state if key.startswith("replicas/") and remedy.state[key] != state[key])
     replicas = {key.partition("/")[2]: int(remedy.state[key]) for key in changed}
     reverts = [change.id for change in remedy.reverts]

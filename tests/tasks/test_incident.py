@@ -6,11 +6,15 @@ from statistics import mean
 import pytest
 
 from milepost.records.record import Workload
+from milepost.tasks.incident.checks import remedy as remedy_check
 from milepost.tasks.incident.checks.fleet import Fleet
 from milepost.tasks.incident.design import compose
+from milepost.tasks.incident.folder import task_files
 from milepost.tasks.incident.telemetry import telemetry
 from milepost.tasks.incident.timeline import DAY, traffic
 from milepost.tasks.incident.write_ups import citable_rows
+from milepost.tasks.kit.files import write_files
+from milepost.tasks.kit.verdict import RejectedError
 
 design_of = cache(lambda workload, seed: compose(Workload(workload), seed))
 SAMPLES = [("low", 1), ("low", 2), ("medium", 1), ("medium", 2), ("high", 1)]
@@ -147,3 +151,22 @@ def test_a_train_holds_one_change_for_a_service_and_a_flag_follows_its_code():
         lanes = [(it.minute, code[it.knob].service if it.kind == "flag" else it.service) for it in today]
         assert len(set(lanes)) == len(today) > 3 * len({it.minute for it in today}) - 4
         assert all(it.minute > code[it.knob].minute for it in today if it.kind == "flag")
+
+
+def test_every_written_remedy_passes_its_replay_and_starving_the_mornings_jobs_does_not(tmp_path, monkeypatch):
+    design = design_of("high", 1)
+    files = task_files(design)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MILEPOST_CHECKS", "checks")
+    for incident in reversed(design.incidents):
+        home, path = f"milestones/{incident.id}", f"reports/{incident.date}/remedy.json"
+        write_files(
+            {"checks/remedy.json": files[f"{home}/checks/remedy.json"], path: files[f"{home}/solution/{path}"]},
+            tmp_path,
+        )
+        assert remedy_check.check() == {"remedy_held": 1}
+    starved = json.loads((tmp_path / path).read_text())
+    starved["replicas"] |= dict.fromkeys(design.estate["jobs"], 1)
+    (tmp_path / path).write_text(json.dumps(starved))
+    with pytest.raises(RejectedError, match="missed again"):
+        remedy_check.check()

@@ -1,4 +1,4 @@
-"""The remedy keeps to the rules, and the estate gets through a fresh evening with it."""
+"""The remedy keeps to the rules, and the estate gets through a fresh day with it."""
 
 import json
 from typing import Any
@@ -20,10 +20,10 @@ def check() -> Figures:
     except FormError as error:
         raise RejectedError(str(error)) from None
     readings = None
-    for level, hour in plan["evening"]:
+    for level, hour in plan["day"]:
         readings = fleet.settle(fleet.demand(level, hour), readings)
         if any(reading.failed > OBJECTIVE for reading in readings.values()):
-            raise RejectedError("On the replayed evening, the objective was missed again.")
+            raise RejectedError("On the replayed day, the objective was missed again.")
     return {}
 
 
