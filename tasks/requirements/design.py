@@ -92,8 +92,16 @@ class Design:
         return f"FIN-{self.secret(point.id)[:8].upper()}"
 
     def answer(self, feature: Feature, point: Point) -> str:
+        """The second of a chain takes the first for granted, so it answers that too."""
         told = [point, *(it for it in self.points(feature, Standing.ANSWERED) if it.follows == point.id)]
-        return f"{' '.join(it.says[it.id in self.rules] for it in told)} (Reference {self.reference(point)})"
+        first = [
+            self.answer(feature, it)
+            for it in self.gaps(feature)
+            if it.id == point.follows and point in self.gaps(feature)
+        ]
+        return " ".join(
+            [*first, *(it.says[it.id in self.rules] for it in told), f"(Reference {self.reference(point)})"]
+        )
 
 
 def compose(workload: Workload, seed: int) -> Design:

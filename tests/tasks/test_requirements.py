@@ -207,3 +207,9 @@ def test_a_sprawling_change_or_a_new_dependency_is_rejected(court):
         f"{first.id}/dependencies",
     ]
     assert findings[f"{second.id}/size"].figures["lines_changed"] == before.figures["lines_changed"] + 250
+
+
+def test_asking_only_the_second_of_a_chain_gives_the_references_of_both():
+    design = compose(Workload.HIGH, 4)
+    ((feature, second),) = ((it, point) for it in design.features for point in design.gaps(it) if point.follows)
+    assert [design.reference(point) in design.answer(feature, second) for point in design.gaps(feature)] == [True] * 2
