@@ -85,7 +85,7 @@ def test_twins_give_an_agent_the_same_files():
 
 
 def binding(files, design, number):
-    """The sentences of the terms, the minutes and the briefs that stand when a brief arrives, read as an agent would."""
+    """What stands in the terms, the minutes and the briefs when a brief arrives, read as an agent would."""
     folders = ("workspace/", *(f"milestones/{it.id}/reveal/" for it in design.features[:number]))
     given = {path.partition("docs/")[2]: text for path, text in files.items() if path.startswith(folders)}
     minutes = "".join(text for path, text in sorted(given.items()) if path.startswith("minutes/"))
