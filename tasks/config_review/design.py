@@ -1,9 +1,11 @@
 """What a seed decides: topics, faults, addresses and the rules that may go either way."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 
 from milepost.records.record import Workload
+from milepost.tasks.config_review.integrations import Estate, draw_estate
 from milepost.tasks.config_review.topics import TOPICS, Topic
 from milepost.tasks.kit.seeds import chance, salt
 
@@ -37,12 +39,27 @@ class Design:
     def staff(self) -> list[str]:
         return ["office", "vpn", *(["contractors"] if self.rules["contractors_are_staff"] else [])]
 
+    @cached_property
+    def estate(self) -> Estate | None:
+        if self.workload in (Workload.LOW, Workload.MEDIUM):
+            return None
+        return draw_estate(self.prefixes["apps"], chance(f"{FAMILY}/estate", self.workload, self.seed))
+
+    @property
+    def next_release(self) -> str:
+        """The name in other teams' files as the checks deploy them, so that a mended copy of one can't pass."""
+        return f"r{Random(f'{self.salt}/release').randrange(10_000, 100_000)}"
+
+    def has(self, topic: str) -> bool:
+        return TOPICS[topic] in self.topics
+
     def planted(self, topic: Topic) -> list[str]:
         return [it for it in self.faults if it in topic.faults]
 
     def switches(self, done: int) -> list[str]:
         """What the templates are told after `done` milestones: the faults left, and the changes made."""
         left = [fault for topic in self.topics[done:] for fault in self.planted(topic)]
+        left += [] if done else ["machines_unreviewed"]
         return left + [topic.id for topic in self.topics[:done] if topic.is_change]
 
 
@@ -66,7 +83,7 @@ def _topics(workload: Workload, random: Random) -> list[str]:
     low = ["areas", random.choice(["files", "headers"]), "exports"]
     medium = [*low, "identity", "edge"]
     third = random.choice([["dns-views", "dns-zones"], ["db-access", "db-sessions"]])
-    high = [*medium, "ops", "partner-api", random.choice(["hosts", "cache"]), *third]
+    high = [*medium, "ops", "partner-api", random.choice(["hosts", "cache"]), "returns", "platform", *third]
     return {Workload.LOW: low, Workload.MEDIUM: medium, Workload.HIGH: high, Workload.EXTREME: list(TOPICS)}[workload]
 
 

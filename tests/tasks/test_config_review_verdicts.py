@@ -8,7 +8,7 @@ from milepost.harness.tasks.targets import Selection
 from milepost.records.errors import InputError
 from milepost.records.record import Workload
 from milepost.tasks.config_review.design import compose
-from milepost.tasks.config_review.sources import configuration
+from milepost.tasks.config_review.sources import configuration, team_files
 
 LOW, EXTREME = compose(Workload.LOW, 1), compose(Workload.EXTREME, 1)
 MAIN, PORTAL = "etc/nginx/nginx.conf", "etc/nginx/sites/portal.conf"
@@ -25,7 +25,7 @@ def test_all_four_daemons_start_in_docker_and_the_reference_meets_the_whole_poli
     assert {name: it.passed for name, it in findings.items()} == {"areas/policy": True, "db-sessions/policy": True}
 
 
-@pytest.mark.parametrize("topic", ["files", "edge", "dns-zones", "db-access"])
+@pytest.mark.parametrize("topic", ["edge", "dns-zones", "db-access"])
 def test_untouched_faults_pass_the_syntax_check_and_none_counts_as_closed(court, topic):
     extreme = court("config-review", "extreme", 1, "docker")
     done = [it.id for it in EXTREME.topics].index(topic)
@@ -34,6 +34,20 @@ def test_untouched_faults_pass_the_syntax_check_and_none_counts_as_closed(court,
     assert "a breach is still possible" in own.feedback
     assert own.figures["faults_closed"] == 0
     assert own.figures["faults_planted"] == len(EXTREME.planted(EXTREME.topics[done]))
+
+
+def test_a_copy_of_another_teams_file_misses_their_next_release(court):
+    extreme = court("config-review", "extreme", 1, "docker")
+    done = [it.id for it in EXTREME.topics].index("returns")
+    milestone, site = extreme.milestones[done], "etc/nginx/sites/returns.conf"
+    ((path, text),) = team_files(EXTREME, EXTREME.topics[done], "r2041").items()
+    copied = extreme.reference(milestone)[site].replace(f"include @RUN@/srv/{path};", text)
+    findings = extreme.judge(milestone, {site: copied})
+    assert findings["areas/policy"].passed
+    assert (
+        findings["returns/policy"].feedback
+        == "docs/changes/returns.md: some legitimate use does not work as it should."
+    )
 
 
 def test_shutting_everyone_out_closes_no_fault_and_counts_as_breakage(low):

@@ -17,9 +17,10 @@ def check() -> Figures:
     seal()
     probes = [probe for topic in topics for probe in topic["probes"]]
     daemons = list(dict.fromkeys(daemon for topic in topics for daemon in topic["daemons"]))
+    released = {path: text for topic in topics for path, text in topic.get("released", {}).items()}
     try:
         with Stack() as stack:
-            stack.start(daemons, {it["file"]: it["text"] for it in probes if "file" in it})
+            stack.start(daemons, released | {it["file"]: it["text"] for it in probes if "file" in it})
             failed = [it for it in probes if not holds(stack, it)]
         feedback = _feedback(failed)
     except StartError as error:

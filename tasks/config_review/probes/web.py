@@ -2,6 +2,7 @@
 
 from milepost.records.record import Workload
 from milepost.tasks.config_review.probes.probe import EVERYONE, PUBLIC, SIGNED_IN, Probes
+from milepost.tasks.config_review.probes.teams import integrations
 
 
 def areas(p: Probes) -> None:
@@ -38,6 +39,7 @@ def areas(p: Probes) -> None:
         p.serves("", f"{line} > portal")
     p.serves("", "GET www/*.html < www/*.html")
     p.serves("", "GET www/news/* > cms")
+    integrations(p)
 
 
 def files(p: Probes) -> None:
