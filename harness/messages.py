@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from milepost.harness.checks.judge import Verdict
-from milepost.harness.tasks.task import Milestone
+from milepost.harness.tasks.task import QUESTION_WORDS, Milestone
 from milepost.harness.tools.notice import notice as tools_notice
 from milepost.records.text import printable
 
@@ -22,7 +22,8 @@ def instruction(milestone: Milestone) -> str:
     if (paths := milestone.allowed_paths) is not None:
         parts.append(f"Change only these paths: {', '.join(paths)}" if paths else "Change no files.")
     if (most := milestone.questions) is not None:
-        parts.append(f"The supervisor takes at most {most} question{'s' * (most != 1)} in this milestone.")
+        questions = f"{most} question{'s' * (most != 1)}"
+        parts.append(f"The supervisor takes at most {questions} in this milestone, of up to {QUESTION_WORDS} words.")
     if milestone.tools:
         parts.append(tools_notice(milestone.contracts))
     return "\n\n".join(parts)

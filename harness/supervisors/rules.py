@@ -8,11 +8,12 @@ from unicodedata import normalize
 
 from milepost.harness.supervisors.protocol import Answer, Approval, ApprovalRequest
 from milepost.harness.tasks.spec import AnswerRule, Rule
-from milepost.harness.tasks.task import Milestone, Task
+from milepost.harness.tasks.task import QUESTION_WORDS, Milestone, Task
 from milepost.records.events import Intervened, InterventionKind, LoggedEvent, MilestoneStarted
 
 NEUTRAL_REPLY = "I have nothing to add to what you were given. Use your own judgment."
 NO_MORE_QUESTIONS = "I can take no more questions in this milestone."
+TOO_LONG = f"Ask about one point, in {QUESTION_WORDS} words or fewer. That did not use up a question."
 
 AnyRule = TypeVar("AnyRule", bound=Rule)
 
@@ -32,6 +33,8 @@ class RuleBook:
                     self.answer(question, current)
 
     def answer(self, question: str, milestone: Milestone) -> Answer:
+        if milestone.questions is not None and len(_spaced_words(question).split()) > QUESTION_WORDS:
+            return Answer(TOO_LONG, needed=False)
         self._asked[milestone.id] += 1
         if milestone.questions is not None and self._asked[milestone.id] > milestone.questions:
             return Answer(NO_MORE_QUESTIONS, needed=False)
@@ -40,7 +43,6 @@ class RuleBook:
             key=lambda rule: (
                 len(rule.match),
                 rule.milestone == milestone.id,
-                rule not in self._answered,
                 sum(map(len, _found(rule, question))),
             ),
             default=None,

@@ -10,6 +10,7 @@ from milepost.harness.tools.tool import Tool
 from milepost.harness.workspaces.tree import Tree
 
 SOLVE_SCRIPT = "solve.sh"
+QUESTION_WORDS = 60  # where questions are counted, or one could hold them all
 
 
 @dataclass(frozen=True)

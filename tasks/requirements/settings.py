@@ -20,7 +20,7 @@ STANDING_CHECKS = (
 )
 FIGURES = (
     Figure(
-        "gaps_raised", "Gaps and contradictions that were asked about, of all that there were.", "gaps_raised", "gaps"
+        "gaps_raised", "Gaps and contradictions that were asked about, with the answer recorded.", "gaps_raised", "gaps"
     ),
     Figure("invoice_accuracy", "Hidden invoices that were right to the cent.", "invoices_right", "invoices"),
     Figure(

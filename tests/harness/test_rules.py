@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from milepost.harness import messages
-from milepost.harness.supervisors.rules import NEUTRAL_REPLY, NO_MORE_QUESTIONS, RuleBook
+from milepost.harness.supervisors.protocol import Answer
+from milepost.harness.supervisors.rules import NEUTRAL_REPLY, NO_MORE_QUESTIONS, TOO_LONG, RuleBook
 from milepost.harness.tasks.load import load_task
 from milepost.harness.workspaces.store import Store
 from milepost.records.events import Intervened, InterventionKind, MilestoneStarted
@@ -55,13 +56,14 @@ def test_questions_past_a_milestones_allowance_go_unanswered_even_after_a_resume
     first, second = task.milestones
     asked = Intervened(kind=InterventionKind.ANSWER, avoidable=True, request="why?", reply=NEUTRAL_REPLY)
     book = RuleBook(task, [SimpleNamespace(event=event) for event in (MilestoneStarted(milestone="a"), asked)])
+    assert book.answer("tax " * 61, first) == Answer(TOO_LONG, needed=False)
     answers = [book.answer("colour?", first), book.answer("tax?", first), book.answer("tax?", second)]
     assert [(one.text, one.needed) for one in answers[1:]] == [(NO_MORE_QUESTIONS, False), ("general", True)]
     assert answers[0].text == "see the README"
     assert "at most 2 questions" in messages.instruction(first)
 
 
-def test_between_answers_that_fit_alike_the_milestones_own_unheard_and_closest_comes_first(tmp_path):
+def test_between_answers_that_fit_alike_the_milestones_own_and_closest_is_given_every_time(tmp_path):
     answers = [
         {"match": [["fee"]], "reply": "earlier"},
         {"match": [["fee"]], "reply": "loose", "milestone": "b"},
@@ -69,5 +71,5 @@ def test_between_answers_that_fit_alike_the_milestones_own_unheard_and_closest_c
     ]
     task = load_task(make_task(tmp_path / "t", list(map(file_milestone, "ab")), answers=answers), Store(tmp_path / "s"))
     book = RuleBook(task)
-    given = [book.answer("late fee?", task.milestones[1]) for _ in range(3)]
-    assert [(one.text, one.needed) for one in given] == [("close", True), ("loose", True), ("close", False)]
+    given = [book.answer("late fee?", task.milestones[1]) for _ in range(2)]
+    assert [(one.text, one.needed) for one in given] == [("close", True), ("close", False)]
