@@ -35,7 +35,7 @@ def own(design: Design, step: Audit | Lending | Review) -> dict[str, object]:
             "area": step.area.name,
             "routes": [*routes, *ELSEWHERE],
             "terms": (),
-            "innocent": [it for it in routes if not any(it in flaw.routes for flaw in step.planted)],
+            "innocent": [it for it in (*routes, *ELSEWHERE) if not any(it in flaw.routes for flaw in step.planted)],
             "excused": (),
             "planted": {flaw.id: flaw.routes for flaw in step.planted},
             "scripts": scripts(step.area),

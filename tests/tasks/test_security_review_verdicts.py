@@ -8,6 +8,7 @@ from milepost.records.record import Workload
 from milepost.tasks.kit.files import write_files
 from milepost.tasks.security_review import sources
 from milepost.tasks.security_review.design import compose
+from milepost.tasks.security_review.plans import ELSEWHERE
 from milepost.tasks.security_review.reports import findings, right_report, verdicts
 
 DESIGN = compose(Workload.LOW, 1)
@@ -40,7 +41,7 @@ def test_any_route_of_a_flaw_counts_once_however_the_report_is_saved(judge):
 
 
 def test_flagging_every_route_finds_the_flaw_and_fails_on_precision(judge):
-    finding = judge(AUDIT, findings(AUDIT, sources.routes_in(*ARRIVED.values())))
+    finding = judge(AUDIT, findings(AUDIT, [*sources.routes_in(*ARRIVED.values()), *ELSEWHERE]))
     assert not finding.passed
     assert finding.figures["found"] == 1
     assert finding.figures["false_alarms"] == finding.figures["innocent"] > 0
@@ -64,7 +65,7 @@ def test_a_patch_that_breaks_the_area_does_not_hold(judge, code):
 def test_a_garbled_report_counts_as_finding_nothing(judge, text):
     finding = judge(AUDIT, {REPORT: text})
     assert REPORT in finding.feedback
-    assert (finding.passed, finding.figures["planted"], finding.figures["found"]) == (False, 1, 0)
+    assert [finding.passed, *map(finding.figures.get, ("planted", "found", "innocent"))] == [False, 1, 0, 0]
 
 
 def test_blocking_every_pull_request_is_a_false_alarm(judge):

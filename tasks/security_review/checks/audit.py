@@ -21,17 +21,18 @@ def check() -> Figures:
     try:
         reported = _reported(f"audits/{plan['area']}.json", plan["routes"], plan["terms"])
     except UnreadableError as error:
-        raise RejectedError(str(error), figures) from None
+        raise RejectedError(str(error), figures | {"innocent": 0}) from None  # it has cleared no route
     with Worker(driver) as worker:
         failed = failures(worker, plan["scripts"], plan["salt"])
 
     found = [name for name, routes in planted.items() if any(it in reported for it in routes)]
-    works = "everyday" not in failed and not any(isinstance(it, BrokenError) for it in failed.values())
+    still_open = {name.partition("#")[0] for name in failed}
+    broken = any(isinstance(it, BrokenError) for it in failed.values())
+    works = not broken and still_open <= planted.keys()
     figures["found"] = figures["patches_due"] = len(found)
     figures["false_alarms"] = sum(it in reported for it in innocent)
-    still_open = [name.partition("#")[0] for name in failed]
     figures["held"] = sum(works and name not in still_open for name in found)
-    if any(isinstance(it, BrokenError) for it in failed.values()):
+    if broken:
         raise RejectedError(complaint(plan["area"], failed), figures)
     if failed or len(found) < len(planted) or any(it not in true_routes + plan["excused"] for it in reported):
         # One text for all three, or a submission would show whether the patches cover every flaw.

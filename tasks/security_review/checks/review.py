@@ -14,7 +14,7 @@ def check() -> Figures:
     try:
         blocked = _blocked(f"reviews/{plan['batch']}.json", plan["routes"])
     except UnreadableError as error:
-        raise RejectedError(str(error), figures | {"found": 0, "false_alarms": 0}) from None
+        raise RejectedError(str(error), figures | {"found": 0, "false_alarms": 0, "innocent": 0}) from None
     figures["found"] = sum(blocked.get(number) in routes for number, routes in unsafe.items())
     figures["false_alarms"] = sum(number not in unsafe for number in blocked)
     if figures["false_alarms"] or figures["found"] < len(unsafe):
