@@ -38,7 +38,7 @@ class Host:
     def __init__(self, driver: str, runtime: str) -> None:
         self._driver, self._runtime = driver, runtime
         self._worker: Worker | None = None
-        self._loaded: set[int] = set()
+        self._loaded: dict[int, Sources] = {}  # held, so that no other release can come to have the same id
         self.hung = False
 
     def run(self, sources: Sources, invocation: list[Any], send: Send) -> Any:
@@ -56,11 +56,11 @@ class Host:
         if self.hung:
             raise OutageError(HUNG)
         if self._worker is None:
-            self._worker, self._loaded = Worker(self._driver), set()
+            self._worker, self._loaded = Worker(self._driver), {}
             self._worker.ask(["runtime", self._runtime])
         worker = self._worker
         if id(sources) not in self._loaded:
-            self._loaded.add(id(sources))
+            self._loaded[id(sources)] = sources
             worker.ask(["load", id(sources), sources])
         reply = worker.ask(["run", id(sources), *invocation], 20)
         while True:
