@@ -86,8 +86,9 @@ def test_dropping_an_earlier_machines_tests_is_a_regression_and_a_wrong_new_test
     medium = court("test-writing", "medium", 1)
     second = medium.milestones[1]
     assert not medium.judge(second, {"tests/test_session.py": ""})["session/upkeep"].passed
-    findings = medium.judge(second, {SMOKE: "def test_wrong(rig):\n    assert rig.plug() == 'no'\n"})
-    assert (findings["session/upkeep"].passed, findings[f"{second.id}/sign-off"].passed) == (True, False)
+    for slip in ("assert rig.plug() == 'no'", "[rig.plug() for _ in range(2000)]"):
+        findings = medium.judge(second, {SMOKE: f"def test_wrong(rig):\n    {slip}\n"})
+        assert (findings["session/upkeep"].passed, findings[f"{second.id}/sign-off"].passed) == (True, False)
 
 
 def test_the_desk_runner_passes_the_reference_and_reports_the_budget(low, tmp_path):

@@ -8,13 +8,17 @@ from itertools import islice
 from milepost.tasks.kit.verdict import Figures, RejectedError
 from milepost.tasks.test_writing.checks.bench import Bench, Plan
 from milepost.tasks.test_writing.checks.sign_off import FLOOR_PERCENT, sign_off
+from milepost.tasks.test_writing.checks.suite import OverBudgetError
 
 
 def check() -> Figures:
     plan = Plan()
     if plan.first:
         return sign_off(plan)
-    bench = Bench(plan)
+    try:
+        bench = Bench(plan)
+    except OverBudgetError:  # the milestone's own check rejects that
+        return {}
     for machine in plan.controllers.machines:
         faults = [it for it in plan.faults if it[0] == machine != plan.subject]
         needed = -(-FLOOR_PERCENT * len(faults) // 100)
