@@ -1,7 +1,7 @@
 """What goes into task.toml."""
 
 from milepost.tasks.kit.check_programs import check_command
-from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile
+from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile, in_line
 from milepost.tasks.security_review import checks
 from milepost.tasks.security_review.design import FAMILY, Design, Review
 from milepost.tasks.security_review.lending_sources import lending_files
@@ -48,15 +48,8 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
         own = REVIEW if isinstance(step, Review) else AUDIT
         areas = [area_folder(it.area) for it in design.audits(number)]
         areas += [f"shelf/areas/{it.name}" for it in design.lendings(number)]
-        milestones.append(
-            Milestone(
-                id=step.id,
-                depends_on=tuple(last.id for last in milestones[-1:]),
-                allowed_paths=(*areas, "audits", "reviews", "tests", "*.md", ".gitignore"),
-                retires=tuple(f"{last.id}/{last.checks[0].name}" for last in milestones[-1:]),
-                checks=(own,) if milestones else (own, ACCEPTED),
-            )
-        )
+        paths = (*areas, "audits", "reviews", "tests", "*.md", ".gitignore")
+        milestones.append(Milestone(id=step.id, allowed_paths=paths, checks=(own,) if milestones else (own, ACCEPTED)))
     code = [workspace(design), *(area_files(it.area, it.switches) for it in design.audits())]
     code += [lending_files(it.network, it.name) for it in design.lendings()]
     return TaskFile(
@@ -66,6 +59,6 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
         dimensions=dimensions,
         repositories=1,
         interfaces=sum(len(routes_in(*files.values())) for files in code),
-        milestones=tuple(milestones),
+        milestones=in_line(milestones, guards=[ACCEPTED]),
         figures=FIGURES,
     )
