@@ -2,7 +2,6 @@
 
 import pytest
 
-from milepost.tasks import FAMILIES
 from support.runs import SPLIT_BILL, command_check, file_milestone, make_task
 
 LONG = "a text long enough to be no accident"
@@ -10,8 +9,8 @@ LONG = "a text long enough to be no accident"
 
 @pytest.fixture
 def validate(milepost, quick_sandbox):
-    def run(target, *more, sandbox=quick_sandbox):
-        result = milepost("task", "validate", target, "--sandbox", sandbox, *more)
+    def run(target, *more):
+        result = milepost("task", "validate", target, "--sandbox", quick_sandbox, *more)
         failures = [line for line in result.stdout.splitlines() if line.startswith("  FAILED")]
         assert result.returncode == bool(failures), result.stderr
         assert "  ok " in result.stdout
@@ -28,11 +27,6 @@ def test_a_new_task_is_valid_as_it_comes(validate, milepost, tmp_path):
     assert milepost("task", "new", tmp_path / "My Task").returncode == 0
     assert 'id = "my-task"' in (tmp_path / "My Task/task.toml").read_text()
     assert validate(tmp_path / "My Task", "--runs", 1) == []
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_a_family_is_valid_at_low(validate, isolated_name, family):
-    assert validate(family, "--workload", "low", "--seed", 7_654_321, "--runs", 1, sandbox=isolated_name) == []
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ CARDS = Path(__file__).resolve().parents[2] / "docs/families"
 DIMENSIONS = {"programming", "judgment", "planning", "tool use", "state keeping", "error recovery", "security"}
 DIMENSIONS |= {"vision", "coordination"}
 MILESTONES = {Workload.LOW: (2, 3), Workload.MEDIUM: (4, 6), Workload.HIGH: (8, 12), Workload.EXTREME: (15, 30)}
+NEEDS_PACKAGES = ("config-review",)  # which Docker builds in, and the host may lack
 SEED = 918273645
 GENERATE = """
 import sys, pathlib
@@ -59,10 +60,15 @@ def test_a_family_describes_itself_hides_its_seed_and_gives_the_same_bytes_in_an
     assert contents(tmp_path / "again") == files
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_a_familys_lowest_workload_is_valid_in_docker(family, milepost, docker_engine):
+@pytest.mark.parametrize(
+    ("family", "fixture"),
+    [(family, "docker_engine") for family in FAMILIES]
+    + [(it, "bubblewrap") for it in FAMILIES if it not in NEEDS_PACKAGES],
+)
+def test_a_familys_lowest_workload_is_valid(family, fixture, milepost, request):
     """`make validate` covers the rest."""
-    options = ["--workload", "low", "--seed", 1, "--runs", 1, "--jobs", 1, "--sandbox", docker_engine]
+    sandbox = request.getfixturevalue(fixture)
+    options = ["--workload", "low", "--seed", 7_654_321, "--runs", 1, "--jobs", 1, "--sandbox", sandbox]
     result = milepost("task", "validate", family, *options)
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.endswith(" 0 failed, 0 untested\n")
