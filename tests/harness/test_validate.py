@@ -9,8 +9,8 @@ LONG = "a text long enough to be no accident"
 
 @pytest.fixture
 def validate(milepost, quick_sandbox):
-    def run(target, *more):
-        result = milepost("task", "validate", target, "--sandbox", quick_sandbox, *more)
+    def run(target, *more, sandbox=quick_sandbox):
+        result = milepost("task", "validate", target, "--sandbox", sandbox, *more)
         failures = [line for line in result.stdout.splitlines() if line.startswith("  FAILED")]
         assert result.returncode == bool(failures), result.stderr
         assert "  ok " in result.stdout
