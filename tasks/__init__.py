@@ -7,14 +7,14 @@ from typing import Protocol, cast
 from milepost.records.record import Workload
 
 FAMILIES = {
-    "config-review": "milepost.tasks.config_review",
-    "data-analysis": "milepost.tasks.data_analysis",
     "kv-store": "milepost.tasks.kv_store",
-    "requirements": "milepost.tasks.requirements",
-    "incident": "milepost.tasks.incident",
     "migration": "milepost.tasks.migration",
-    "security-review": "milepost.tasks.security_review",
+    "requirements": "milepost.tasks.requirements",
     "test-writing": "milepost.tasks.test_writing",
+    "incident": "milepost.tasks.incident",
+    "data-analysis": "milepost.tasks.data_analysis",
+    "config-review": "milepost.tasks.config_review",
+    "security-review": "milepost.tasks.security_review",
 }
 
 
