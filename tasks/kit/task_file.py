@@ -67,20 +67,6 @@ class Figure:
     better: Literal["higher", "lower"] = "higher"
 
 
-@dataclass(frozen=True)
-class Allowance:
-    """The planned cost of a trial, and its limits."""
-
-    usd: float
-    steps: int
-    seconds: int
-
-    @classmethod
-    def guess(cls, milestones: int) -> "Allowance":
-        """Each milestone costs a little more than the last, as there is more to read."""
-        return cls(round(0.5 * milestones + 0.05 * milestones**2, 2), 120 * milestones, 1500 * milestones)
-
-
 @dataclass(frozen=True, kw_only=True)
 class TaskFile:
     family: str
@@ -96,7 +82,7 @@ class TaskFile:
     programs: tuple[str, ...] = ()
 
     def to_toml(self, lines: int) -> str:
-        allowance = Allowance.guess(len(self.milestones))
+        count = len(self.milestones)
         document = {
             "schema_version": 1,
             "id": f"{self.family}-{self.workload}-{self.seed}",
@@ -105,8 +91,9 @@ class TaskFile:
             "seed": self.seed,
             "dimensions": self.dimensions,
             "scale": {"repositories": self.repositories, "lines": lines, "interfaces": self.interfaces},
-            "budget": {"usd": allowance.usd},
-            "limits": {"steps": allowance.steps, "seconds": allowance.seconds},
+            # A guess: each milestone costs a little more than the last, as there is more to read.
+            "budget": {"usd": round(0.5 * count + 0.05 * count**2, 2)},
+            "limits": {"steps": 120 * count, "seconds": 1500 * count},
             "environment": _table([("packages", self.packages), ("programs", self.programs)]),
             "figures": [asdict(figure, dict_factory=_table) for figure in self.figures],
             "milestones": [asdict(milestone, dict_factory=_table) for milestone in self.milestones],

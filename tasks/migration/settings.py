@@ -1,7 +1,7 @@
 """What goes into task.toml."""
 
 from milepost.tasks.kit.check_programs import check_command
-from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile
+from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile, in_line
 from milepost.tasks.migration import checks
 from milepost.tasks.migration.design import Design, release_id
 
@@ -54,7 +54,7 @@ def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
         repositories=len(design.subscriptions) + len(design.contended),
         interfaces=len({it.change.surface for it in design.timetable}),
         figures=(*FIGURES, RACES) if design.ledgers else FIGURES,
-        milestones=tuple(_milestone(design, it) for it in range(1, design.releases + 1)),
+        milestones=in_line([_milestone(design, it) for it in range(1, design.releases + 1)], guards=[BEHAVIOUR, UNIT]),
     )
 
 
@@ -67,8 +67,6 @@ def _milestone(design: Design, number: int) -> Milestone:
     )
     return Milestone(
         id=release_id(number),
-        depends_on=earlier[-1:],
         allowed_paths=("repos", "tests", "tools", "docs", "*.md", ".gitignore"),
-        retires=tuple(f"{last}/{name}" for last in earlier[-1:] for name in renewed),
         checks=drills if earlier else (*drills, BEHAVIOUR, UNIT),
     )
