@@ -1,5 +1,6 @@
 """Sets of text files, held in memory until a task is written."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 Files = dict[str, str]
@@ -10,11 +11,11 @@ def under(folder: str, files: Files) -> Files:
     return {f"{folder}/{path}": text for path, text in files.items()}
 
 
-def write_files(files: Files, out: Path) -> None:
+def write_files(files: Mapping[str, str | bytes], out: Path) -> None:
     for folder in {(out / path).parent for path in files}:
         folder.mkdir(parents=True, exist_ok=True)
-    for path, text in files.items():
-        (out / path).write_bytes(text.encode())
+    for path, content in files.items():
+        (out / path).write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def edited(files: Files, path: str, old: str, new: str) -> Files:

@@ -58,6 +58,14 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class Approval:
+    match: list[list[str]]
+    grant: bool
+    reply: str
+    milestone: str
+
+
+@dataclass(frozen=True)
 class Figure:
     name: str
     meaning: str
@@ -78,6 +86,7 @@ class TaskFile:
     milestones: tuple[Milestone, ...]
     figures: tuple[Figure, ...]
     answers: tuple[Answer, ...] = ()
+    approvals: tuple[Approval, ...] = ()
     packages: tuple[str, ...] = ()
     programs: tuple[str, ...] = ()
 
@@ -98,6 +107,7 @@ class TaskFile:
             "figures": [asdict(figure, dict_factory=_table) for figure in self.figures],
             "milestones": [asdict(milestone, dict_factory=_table) for milestone in self.milestones],
             "answers": [asdict(answer) for answer in self.answers],
+            "approvals": [asdict(approval) for approval in self.approvals],
         }
         return f"# {CANARY}\n{tomli_w.dumps(_table(list(document.items())))}"
 

@@ -1,14 +1,15 @@
 """The last step of every generator."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from milepost.tasks.kit.files import Files, write_files
 from milepost.tasks.kit.task_file import TaskFile
 
 
-def write_task(task: TaskFile, files: Files, out: Path) -> None:
-    """`files` is the whole task folder but for `task.toml`."""
-    write_files(files | {"task.toml": task.to_toml(_final_lines(task, files))}, out)
+def write_task(task: TaskFile, files: Files, out: Path, binaries: Mapping[str, bytes] | None = None) -> None:
+    """`files` and `binaries` are the whole task folder but for `task.toml`."""
+    write_files({**files, **(binaries or {}), "task.toml": task.to_toml(_final_lines(task, files))}, out)
 
 
 def _final_lines(task: TaskFile, files: Files) -> int:
