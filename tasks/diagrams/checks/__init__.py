@@ -1,0 +1,1 @@
+"""The check programs. They run in the sandbox, on the standard library alone."""

@@ -1,0 +1,65 @@
+"""A sheet is one picture of a drawing. The rules here, which the task's README states, say what the sheets establish."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from milepost.tasks.diagrams.checks.answers import CONFLICT, UNKNOWN
+
+Key = tuple[Any, ...]
+Facts = dict[Key, Any]
+"""What a drawing says. A key starts with the sort of fact, as in `("gain", "FV-112")`."""
+Table = dict[str, Any]
+"""What a drawing's function must do, as plain data, with all references followed."""
+
+
+class Reference(NamedTuple):
+    """Stands for a fact of another drawing, in whichever revision is in force."""
+
+    drawing: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.drawing} {self.name}"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    drawing: str
+    revision: str
+    facts: Facts
+    """A blurred value is `UNKNOWN` here already, so that no picture can depend on it."""
+    unlabelled: tuple[str, ...] = ()
+    origin: str = "DESIGN OFFICE"
+    draft: bool = False
+
+
+FactsOf = Callable[[str], Facts]
+
+
+def named(facts: Facts, sort: str) -> dict[Any, Any]:
+    """The facts of one sort, by the rest of their keys."""
+    return {key[1] if len(key) == 2 else key[1:]: value for key, value in facts.items() if key[0] == sort}
+
+
+def doubt_among(values: Iterable[object]) -> str | None:
+    found = list(values)
+    return next((doubt for doubt in (CONFLICT, UNKNOWN) if doubt in found), None)
+
+
+def established(sheets: Sequence[Sheet]) -> dict[str, Facts]:
+    """Each drawing's facts, from the issued sheets of its latest revision."""
+    issued = [it for it in sheets if not it.draft]
+    drawings = {}
+    for drawing in dict.fromkeys(it.drawing for it in issued):
+        latest = max(it.revision for it in issued if it.drawing == drawing)
+        copies = [it.facts for it in issued if (it.drawing, it.revision) == (drawing, latest)]
+        drawings[drawing] = {key: _agreed([it[key] for it in copies]) for key in copies[0]}
+    return drawings
+
+
+def _agreed(values: list[Any]) -> Any:
+    legible = [it for it in values if it != UNKNOWN]
+    if not legible:
+        return UNKNOWN
+    return legible[0] if legible.count(legible[0]) == len(legible) else CONFLICT
