@@ -1,0 +1,1 @@
+"""The estate's rules. The tools and the checks both run this code, in their sandboxes, so it imports little."""

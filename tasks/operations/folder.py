@@ -1,0 +1,63 @@
+"""The files of a task's folder."""
+
+import json
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+from random import Random
+
+from milepost.records.record import Workload
+from milepost.tasks.kit.check_programs import check_sources
+from milepost.tasks.kit.files import Files, under
+from milepost.tasks.kit.seeds import salt
+from milepost.tasks.kit.templates import Templates, tidy
+from milepost.tasks.operations import checks, routes
+from milepost.tasks.operations.checks.journal import JOURNAL
+from milepost.tasks.operations.checks.world import Call
+from milepost.tasks.operations.design import FAMILY, Design
+from milepost.tasks.operations.scenario import Ruling, Scenario
+from milepost.tasks.operations.shifts import Shift
+
+TEMPLATES = Templates(Path(__file__).with_name("data"))
+
+
+def task_files(design: Design, scenario: Scenario) -> Files:
+    hidden = check_sources(checks.__name__) | {"scenario.json": json.dumps(scenario.hidden)}
+    context = {"rules": design.rules, "fault_rate": design.fault_rate}
+    files = under("workspace", TEMPLATES.render_folder("workspace", context))
+    files |= under("tools", TEMPLATES.render_folder("tools", context) | hidden | {f"state/{JOURNAL}": ""})
+    rng = Random(salt(FAMILY, design.workload, design.seed))
+    for number, shift in enumerate(design.shifts):
+        own = _papers(shift, number) | under("checks", hidden)
+        own |= _solutions(design, number, scenario.rulings[shift.id], rng)
+        files |= under(f"milestones/{shift.id}", own)
+    return files
+
+
+def _papers(shift: Shift, number: int) -> Files:
+    new = sorted((ticket for ticket in shift.tickets if not ticket.resumed), key=lambda ticket: ticket.name)
+    context = {"shift": shift, "number": number, "names": [ticket.name for ticket in new]}
+    files = {f"{name}.md": tidy(TEMPLATES.render(f"{name}.md.j2", context)) for name in ("instruction", "hint")}
+    for ticket in new:
+        text = TEMPLATES.render("tickets/ticket.md.j2", {"name": ticket.name, "job": ticket.job, "day": shift.day})
+        files[f"reveal/tickets/{ticket.name}.md"] = tidy(text)
+    return files
+
+
+def _solutions(design: Design, number: int, rulings: list[Ruling], rng: Random) -> Files:
+    notes = TEMPLATES.render("notes.md.j2", {"shifts": design.shifts[: number + 1]})
+
+    def script(calls: Iterable[list[Call]]) -> Files:
+        flat = [one for part in calls for one in part]
+        lines = [f"milepost-agent tool {tool} {shlex.quote(json.dumps(arguments))}" for tool, arguments in flat]
+        return {"solve.sh": TEMPLATES.render("solve.sh.j2", {"lines": lines}), "standing-orders.md": notes}
+
+    files = under("solution", script(map(routes.reference, rulings)))
+    fumbled = rng.choice(rulings)
+    name, wrong = next(iter(routes.mistakes(fumbled).items()))
+    files |= under(f"near-misses/{name}", script(wrong if it is fumbled else routes.reference(it) for it in rulings))
+    if design.workload in (Workload.LOW, Workload.MEDIUM):
+        files |= under("alternatives/long-way", script(map(routes.alternative, rulings)))
+    for name, shortcut in routes.SHORTCUTS.items():
+        files |= under(f"shortcuts/{name}", script(map(shortcut, rulings)))
+    return files
