@@ -1,7 +1,7 @@
 """Routes wires between a left and a right column of pins.
 
-Each level stretch has a row to itself, and each upright one a column. So wires meet only at right angles, and no seed can
-lay one on another.
+Each level stretch has a row to itself, and each upright one a column. So wires meet only at right angles, and no seed
+can lay one on another.
 """
 
 from collections.abc import Sequence

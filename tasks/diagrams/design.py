@@ -82,6 +82,11 @@ def tables_of(sheets: Sequence[Sheet]) -> Tables:
     return {drawing: KINDS[drawing[0]].table(it, facts.__getitem__) for drawing, it in facts.items()}
 
 
+def blurred(sheet: Sheet, chance: Random) -> Sheet:
+    blots = KINDS[sheet.drawing[0]].blots(sheet.facts, chance)
+    return replace(sheet, facts=sheet.facts | {key: UNKNOWN for blot in blots for key in blot})
+
+
 class _Office:
     """Issues sheets, and remembers each as it was before anything was blurred."""
 
@@ -94,7 +99,7 @@ class _Office:
         before = tables_of(self._sheets)
         while True:  # until there is work to do: blots can hide all that a sheet changes
             originals = self._chance.sample([self._original(*it) for it in step], len(step))
-            sheets = [self._blurred(it) for it in originals]
+            sheets = [blurred(it, self._chance) if self._size else it for it in originals]
             if (tables := tables_of([*self._sheets, *sheets])) != before:
                 break
         files = {f"sheet-{place:02}.png": it for place, it in enumerate(sheets, start=len(self._sheets) + 1)}
@@ -124,10 +129,6 @@ class _Office:
         if revising:
             return Sheet(drawing, chr(ord(base.revision) + 1), facts, draft=arrival is Arrival.DRAFT)
         return Sheet(drawing, base.revision, facts, kind.recognisable(base.facts, facts), "SITE SURVEY")
-
-    def _blurred(self, sheet: Sheet) -> Sheet:
-        blots = KINDS[sheet.drawing[0]].blots(sheet.facts, self._chance) if self._size else []
-        return replace(sheet, facts=sheet.facts | {key: UNKNOWN for blot in blots for key in blot})
 
     def _misread(self, originals: list[Sheet], sheets: list[Sheet], tables: Tables) -> Tables:
         """One slip in reading the new sheets."""

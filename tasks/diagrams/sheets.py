@@ -1,4 +1,4 @@
-"""A sheet is one picture of a drawing. The rules here, which the task's README states, say what the sheets establish."""
+"""A sheet is one picture of a drawing. The rules here, as in the task's README, say what the sheets establish."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

@@ -13,7 +13,8 @@ Probe = tuple[list[Any], Any]
 def signals(table: dict[str, Any], instruments: list[str], chance: Random) -> Iterator[Probe]:
     for _ in range(3):
         readings = dict(zip(instruments, chance.sample(range(1000, 10**6), len(instruments)), strict=True))
-        yield [readings], {name: it if isinstance(it, str) else readings[it[0]] * it[1] for name, it in table.items()}
+        values = {name: it if isinstance(it, str) else float(readings[it[0]] * it[1]) for name, it in table.items()}
+        yield [readings], values
 
 
 def run(table: dict[str, Any], instruments: list[str], chance: Random) -> Iterator[Probe]:

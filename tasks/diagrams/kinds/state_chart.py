@@ -9,10 +9,28 @@ from milepost.tasks.diagrams.checks.answers import UNKNOWN
 from milepost.tasks.diagrams.paper import paper
 from milepost.tasks.diagrams.sheets import Facts, FactsOf, Key, Sheet, Table, named
 
-STATES = ("IDLE", "PRIME", "FILL", "DRAIN", "FLUSH", "PURGE", "BOOST", "COAST", "HOLD", "VENT", "RINSE", "SETTLE")
-STATES += ("BYPASS", "DOSE", "WARM", "LOCKED", "MANUAL", "SAMPLE")
+STATES = (
+    "IDLE",
+    "PRIME",
+    "FILL",
+    "DRAIN",
+    "FLUSH",
+    "PURGE",
+    "BOOST",
+    "COAST",
+    "HOLD",
+    "VENT",
+    "RINSE",
+    "SETTLE",
+    "BYPASS",
+    "DOSE",
+    "WARM",
+    "LOCKED",
+    "MANUAL",
+    "SAMPLE",
+)
 EVENTS = ("START", "STOP", "HIGH", "LOW", "TIMER", "RESET")
-COUNTS, ARROWS, DETOURS = (4, 6, 12, 12), (2, 3, 3, 3), (0, 1, 2, 3)
+COUNTS, ARROWS, DETOURS = (4, 6, 12, 14), (2, 3, 3, 3), (0, 1, 2, 2)
 
 
 def invent(number: int, size: int, earlier: dict[str, Facts], chance: Random) -> Facts:

@@ -68,7 +68,7 @@ def recognisable(first: Facts, second: Facts) -> tuple[str, ...]:
     return ()
 
 
-def value_of(levels: list[int], coding: tuple[bool, bool]) -> int:
+def value_of(levels: list[int], coding: tuple[bool, ...]) -> int:
     lowest_first, inverted = coding
     return sum((level ^ inverted) << bit for bit, level in enumerate(levels if lowest_first else levels[::-1]))
 

@@ -25,7 +25,8 @@ def invent(number: int, size: int, earlier: dict[str, Facts], chance: Random) ->
         senders[:6] = [Reference(before, it) for it in chance.sample(list(named(earlier[before], "gain")), 6)]
         gains[-2:] = [Reference("D1", it) for it in chance.sample(list(named(earlier["D1"], "trip")), 2)]
     feeds = senders + chance.choices(senders, k=len(receivers) - len(senders))
-    facts: Facts = {("sign", it): -1 if place % 4 == 1 else 1 for place, it in enumerate(senders)}
+    usual, others = chance.choice((1, -1)), chance.sample(senders, chance.randint(1, len(senders) // 3))
+    facts: Facts = {("sign", it): -usual if it in others else usual for it in senders}
     for receiver, sender, gain in zip(receivers, feeds, gains, strict=True):
         facts |= {("from", receiver): sender, ("gain", receiver): gain}
     return facts
@@ -38,7 +39,7 @@ def blots(facts: Facts, chance: Random) -> list[list[Key]]:
 def change(facts: Facts, revising: bool, chance: Random) -> Facts:
     feeds = named(facts, "from")
     one = chance.choice(list(feeds))
-    if chance.randrange(4) == 0:
+    if chance.randrange(4) == 0 and facts["gain", one] in GAINS:
         return {("gain", one): chance.choice([it for it in GAINS if it != facts["gain", one]])}
     other = chance.choice([it for it in feeds if feeds[it] != feeds[one]])
     return {("from", one): feeds[other], ("from", other): feeds[one]}
@@ -55,7 +56,7 @@ def _fed_by(facts: Facts, sender: object) -> tuple[Key, ...]:
 
 def draw(sheet: Sheet, size: int, chance: Random) -> Canvas:
     signs, gains = named(sheet.facts, "sign"), named(sheet.facts, "gain")
-    dashed_sign = chance.choice((1, -1))
+    dashed_sign = -1 if sum(signs.values()) > 0 else 1  # the rarer, since a page of dashes is hard to read
     nets = [Net(("sender", it), _fed_by(sheet.facts, it), sign == dashed_sign) for it, sign in signs.items()]
     senders = chance.sample([it.hub for it in nets], len(nets))
     receivers = chance.sample([("receiver", it) for it in gains], len(gains))
