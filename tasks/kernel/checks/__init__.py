@@ -1,0 +1,1 @@
+"""The kernel family's checks. They run in the sandbox, on the standard library alone."""
