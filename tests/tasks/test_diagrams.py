@@ -7,6 +7,7 @@ from random import Random
 import pytest
 
 from milepost.records.record import Workload
+from milepost.tasks.diagrams.checks.answers import mark
 from milepost.tasks.diagrams.design import compose, tables_of
 from milepost.tasks.diagrams.folder import TEMPLATES
 from milepost.tasks.diagrams.kinds import dashboard, timing
@@ -44,6 +45,12 @@ def test_a_signal_carries_its_factor_or_its_conflict_into_the_next_drawing():
     assert tables_of([wiring(2), second])["W2"]["XV"] == ["PT", 10]
     smudged = replace(second, facts=second.facts | {("gain", "XV"): "unknown"})
     assert tables_of([wiring(2), wiring(3), smudged])["W2"]["XV"] == "conflict"
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_number_of_either_sign_may_be_off_by_half_a_percent(sign):
+    given = [1000, 996, 1004.5, 994, 1006, -1000, 10**400, float("nan")]
+    assert [mark(sign * 1000.0, sign * it)["right"] for it in given] == [True] * 3 + [False] * 5
 
 
 def test_an_example_tells_every_coding_from_the_others():

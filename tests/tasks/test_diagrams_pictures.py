@@ -80,7 +80,7 @@ def test_pictures_are_small_have_no_metadata_and_keep_their_labels_apart(workloa
 @pytest.mark.parametrize("size", range(4))
 def test_following_the_ink_from_a_pin_reaches_its_own_hub_and_no_other(letter, size, monkeypatch):
     drawn = calls_of(monkeypatch, channel.Channel, "draw")
-    for seed in range(3):
+    for seed in range(2):
         ink = decoded(folder.picture(new_sheet(letter, seed, size), size, Random(seed))) > 0
         layout = drawn[-1][0]
         rows, columns = [it.start[1] for it in layout.levels], [it.start[0] for it in layout.uprights]

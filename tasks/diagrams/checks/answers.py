@@ -13,7 +13,8 @@ def is_doubt(answer: object) -> bool:
 def mark(expected: object, given: object) -> dict[str, bool]:
     """No answer (None) counts against both rates, so that broken work flatters neither."""
     if isinstance(expected, float) and isinstance(given, int | float):
-        right = expected * (1 - TOLERANCE) <= given <= expected * (1 + TOLERANCE)
+        room = abs(expected) * TOLERANCE
+        right = expected - room <= given <= expected + room  # no arithmetic on `given`, which may be huge
     else:
         right = expected == given
     if is_doubt(expected):

@@ -12,7 +12,7 @@ from milepost.tasks.diagrams.sheets import Facts, FactsOf, Key, Reference, Sheet
 PANELS = ("FLOW", "HEAD", "POWER", "TEMP", "NOISE", "WEAR", "LEAK", "DRAW", "SURGE", "SILT")
 CURVES = ("DUTY", "ASSIST", "SPARE", "JOCKEY")
 PANEL_COUNTS, CURVE_COUNTS, POINT_COUNTS = (1, 2, 6, 6), (2, 3, 3, 4), (5, 7, 9, 9)
-ROWS, ROW, PLOT_WIDTH = 12, 26, 368
+ROWS, ROW, PLOT_WIDTH = 12, 26, 360
 CELL_WIDTH, CELL_HEIGHT = 480, 410
 MARKERS: dict[Ink, tuple[Strokes, int]] = {
     Ink.BLUE: ((((0, 0), (0, 0)),), 12),
