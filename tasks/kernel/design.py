@@ -51,6 +51,7 @@ def draw_abi(chance: Random) -> Abi:
         frame_fields=shuffled(*REGISTERS, "ebp", "esp", "eip", "eflags", "note"),
         red_zone=chance.choice((32, 64, 128)),
         note_limit=chance.randint(5, 8),
+        odd_words=chance.randint(33, 38),
         disk_magic="".join(chance.choices(ascii_uppercase, k=4)),
         anchor_fields=shuffled("generation", "sectors", "directory"),
         entry_fields=shuffled("name", "size", "index"),

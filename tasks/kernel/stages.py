@@ -76,6 +76,11 @@ STAGES = (
         calls=("handle", "notify", "resume"),
         errors=("INTERRUPTED",),
     ),
+    Stage(
+        "pressure",
+        "A job within its weight never runs out of memory, and keeps to its time.",
+        ("thin_by_first_word",),
+    ),
     Stage("files", "Programs read the files on the disk.", ("names_ignore_case",), ("fetch",), ("NO_FILE",)),
     Stage(
         "durability",
@@ -86,4 +91,4 @@ STAGES = (
         concern="data-consistency",
     ),
 )
-COUNTS = {Workload.LOW: 2, Workload.MEDIUM: 4, Workload.HIGH: 9, Workload.EXTREME: 11}
+COUNTS = {Workload.LOW: 2, Workload.MEDIUM: 4, Workload.HIGH: 10, Workload.EXTREME: 12}

@@ -38,6 +38,7 @@ class Abi(NamedTuple):
     frame_fields: list[str]
     red_zone: int
     note_limit: int
+    odd_words: int
     disk_magic: str
     anchor_fields: list[str]
     entry_fields: list[str]

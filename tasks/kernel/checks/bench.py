@@ -54,6 +54,8 @@ class Bench:
         makers = Jobs(self._abi, self._chance, self._tag)
         jobs = list(probe.jobs(script, self._chance, self._tag, key, self._folder))
         jobs += [job for name in self._tested if hasattr(makers, name) for job in getattr(makers, name)()]
+        if "pressure" in self._tested:
+            jobs.append(makers.ballast(jobs))
         figures: Figures = {"jobs": len(jobs), "jobs_right": 0, "orderly": 0}
         if unbuilt:
             raise RejectedError(unbuilt, figures)

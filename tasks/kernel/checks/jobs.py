@@ -10,6 +10,7 @@ from milepost.tasks.kernel.checks.executable import REGISTERS, Segment, call, co
 UD2 = b"\x0f\x0b"
 DIVIDE_BY_ZERO = b"\x31\xc9\xf7\xf1"  # xor ecx, ecx; div ecx
 KERNEL = 0x100000
+MODULE_PAGES = 384
 
 
 class Job(NamedTuple):
@@ -20,7 +21,7 @@ class Job(NamedTuple):
 
 
 class Jobs:
-    """Each public method yields the jobs of the milestone that it is named for."""
+    """A method that is named for a milestone yields that milestone's jobs."""
 
     def __init__(self, abi: Abi, chance: Random, tag: str) -> None:
         self._abi = abi
@@ -89,6 +90,14 @@ class Jobs:
         nested_task = b"\x68" + word(0x4002) + b"\x9d" + move("esp", KERNEL) + call(abi, "write", abi.console, 0, 0)
         yield self._run(self._tiny(nested_task), "exit 0", "A call with an odd stack and flags went wrong.")
         yield from self._refusals()
+
+    def ballast(self, jobs: list[Job]) -> Job:
+        """A last module that takes up the rest of the RAM that modules may have."""
+        size = PAGE * (MODULE_PAGES - sum(-(-len(it.data) // PAGE) for it in jobs))
+        name, total = self.name(), self._abi.sum_start * pow(self._abi.sum_factor, size, 1 << 32) & WORD_MASK
+        return Job(
+            f"sum {name}", bytes(size), [f"sum {name} {size} {total:08x}"], "A module was damaged before its turn."
+        )
 
     def _refusals(self) -> Iterator[Job]:
         abi = self._abi

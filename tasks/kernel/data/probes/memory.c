@@ -6,6 +6,12 @@ static int grow(int change) { return call(CALL_GROW, change, 0, 0, 0); }
 static void grow_all(void) { EXPECT(grow(HEAP_LIMIT) == (int)HEAP_START, "grow gave a wrong result."); }
 static void touch(u32 pages, u32 step) { for (u32 i = 0; i < pages; i++) WORD(i * step) = nonce + i; }
 
+/* Fills a page with noise, which no kernel can store in less. */
+static void make_thick(volatile u32 *page, u32 seed) {
+    u32 count = 1024;
+    asm volatile("1: imul $0x2c9277b5, %0; inc %0; stosl; loop 1b" : "+a"(seed), "+D"(page), "+c"(count) : : "memory");
+}
+
 /* Writes to every page that this process will need, so that another can use up all memory without harming it. */
 static void own_pages(void) {
     for (u32 at = STACK_TOP - 2 * PAGE; at < STACK_TOP; at += PAGE) asm volatile("orl $0, (%0)" : : "r"(at) : "memory");
@@ -15,7 +21,7 @@ static void own_pages(void) {
 /* About how many pages a new child can write to. */
 static u32 capacity(void) {
     struct pipe go = pipe(), count = pipe();
-    int size, pages = 0, child = CHILD(await(go); grow(HEAP_LIMIT + HEAP_START - grow(0)); for (u32 i = 0;; i++) { WORD(0x10000 + i) = 1; if (i % 4 == 3) signal(count); });
+    int size, pages = 0, child = CHILD(await(go); grow(HEAP_LIMIT + HEAP_START - grow(0)); for (u32 i = 0;; i++) { make_thick(&WORD(0x10000 + i), i); if (i % 4 == 3) signal(count); });
     own_pages();
     close(count.in);
     signal(go);
@@ -86,7 +92,7 @@ SCENARIO(gets_memory_back, "exit 0", "A job that uses up all memory went wrong."
     churn(28);
     struct pipe go = pipe();
     int child = CHILD(await(go); grow_all(); touch(100, 1024);
-                      for (u32 i = 0; i < pages - 260; i++) WORD(0x1a000 + i) = 1;
+                      for (u32 i = 0; i < pages - 260; i++) make_thick(&WORD(0x1a000 + i), i);
                       for (u32 i = 0; i < 3; i++) {
                           int pid = call(CALL_FORK, 0, 0, 0, 0);
                           if (!pid) quit(0);

@@ -34,8 +34,9 @@ static void send_more(struct saved *saved) {
 }
 
 SCENARIO(takes_notes, "exit 0", "A job that sends itself notes went wrong.") {
-    EXPECT(notify(self(), 3) == 0 && notify(self(), 32) == -E_INVALID && notify(0, 1) == -E_NO_PROCESS, "notify gave a wrong result.");
+    EXPECT(notify(self(), 3) == 0 && notify(0, 1) == -E_NO_PROCESS, "notify gave a wrong result.");
     handle(send_more);
+    EXPECT(notify(self(), 32) == -E_INVALID, "notify gave a wrong result.");
     EXPECT(notify(self(), 31) == 0 && taken[0] == 31, "A note did not arrive as specified.");
     if (buffer[0]) quit(taken_count);
     EXPECT(taken_count == (NOTES_QUEUE ? NOTE_LIMIT + 1 : 4), "Waiting notes did not arrive as specified.");
