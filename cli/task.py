@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,14 +21,14 @@ if TYPE_CHECKING:
 
 @click.group("task")
 def command() -> None:
-    """List, start, generate and validate tasks."""
+    """List, start, generate, validate and pin tasks."""
 
 
 @command.command("list")
 @click.option("--format", "format_name", default="table", type=click.Choice(["table", "json"]))
 def list_(format_name: str) -> None:
     """List the task families and suites."""
-    from milepost.harness.tasks.targets import shipped_suites
+    from milepost.harness.tasks.suites import read_suite, shipped_suites
     from milepost.tasks import FAMILIES, load_family
 
     families = {name: load_family(name) for name in FAMILIES}
@@ -40,7 +41,30 @@ def list_(format_name: str) -> None:
         return
     for name, family in families.items():
         click.echo(f"{name}  ({', '.join(family.WORKLOADS)})\n    {family.SUMMARY}")
-    click.echo(f"\nSuites: {', '.join(shipped_suites())}")
+    click.echo("\nSuites, with their uncalibrated budgets for one attempt by one agent:")
+    for suite in sorted(map(read_suite, shipped_suites().values()), key=lambda suite: len(suite.sources)):
+        size = f"version {suite.version}, {len(suite.sources)} tasks, ${suite.budget_usd:,.2f}"
+        click.echo(f"{suite.name}  ({size})\n    {suite.description}")
+
+
+@command.command()
+@click.argument("suite")
+def pin(suite: str) -> None:
+    """Print the lines that pin a suite's file to its tasks as they are now."""
+    from tempfile import TemporaryDirectory
+
+    from milepost.harness.tasks.targets import Selection, load_tasks
+    from milepost.harness.workspaces.store import Store
+    from milepost.records.errors import InputError
+
+    with TemporaryDirectory(prefix="milepost-") as scratch:
+        loaded = load_tasks(Selection([suite]), Path(scratch), Store(Path(scratch, "objects")))
+    if not loaded.suites:
+        raise InputError(f"{suite}: only a suite can be pinned. Name its file, or a suite of `milepost task list`.")
+    (found,) = loaded.suites
+    click.echo(f'digest = "{found.digest}"')
+    if found.budget_usd is not None:
+        click.echo(f"budget_usd = {found.budget_usd:.2f}")
 
 
 @command.command()
@@ -60,7 +84,7 @@ def new(folder: Path) -> None:
 @click.option("--out", metavar="DIR", required=True, type=click.Path(path_type=Path))
 def generate(family: str, workload: str, seed: int, out: Path) -> None:
     """Write one of a family's tasks as a folder."""
-    from milepost.harness.tasks.targets import Instance
+    from milepost.harness.tasks.sources import Instance
     from milepost.records.record import Workload
 
     Instance(family, Workload(workload), seed).generate(out)
@@ -94,9 +118,10 @@ def validate(
     from milepost.harness.tasks import validate as validation
 
     selection = run_options.selection(targets, workloads, seeds)
+    note = partial(click.echo, err=True)
     try:
-        with run_options.interruptible("Interrupted."), set_stage(selection, sandbox, trusted=True) as stage:
-            stage.prepare(lambda text: click.echo(text, err=True))
+        with run_options.interruptible("Interrupted."), set_stage(selection, sandbox, trusted=True, note=note) as stage:
+            stage.prepare(note)
             counts = _print_results(validation.validate(stage, runs, jobs or default_jobs()))
     except HarnessError as error:
         click.echo(printable(f"Error: validation could not finish: {error}"), err=True)

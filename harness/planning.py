@@ -115,6 +115,7 @@ def describe(settings: Settings, stage: Stage, slots: list[Slot], rates: Rates, 
         rates=rates,
         rates_are_defaults=(rates.people, rates.machine) == (defaults.people, defaults.machine),
         settings_digest=_digest(deciding),
+        suites=tuple(stage.suites),
         tasks=tuple(map(_planned_task, stage.tasks)),
         agents=planned_agents,
         trials=tuple(

@@ -45,7 +45,7 @@ def prepare(
     agents = parse_agents(settings.agents)
     controls = load_controls(settings.policy)
     trusted = all(agent.kind.label and not agent.kind.runs_in_sandbox for agent in agents)
-    with set_stage(settings.selection, settings.sandbox, trusted=trusted, out=[settings.out]) as stage:
+    with set_stage(settings.selection, settings.sandbox, trusted=trusted, out=[settings.out], note=note) as stage:
         budgets = budgets or plan_budgets(settings, stage.tasks, [agent.name for agent in agents], note)
         slots = lay_out(stage.tasks, agents, settings.attempts, budgets)
         for slot in slots:

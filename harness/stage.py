@@ -14,7 +14,7 @@ from milepost.harness.sandboxes import Site, choose_backend
 from milepost.harness.sandboxes.protocol import Backend, Layer
 from milepost.harness.sandboxes.sandbox import Sandbox
 from milepost.harness.tasks.reference import Reference
-from milepost.harness.tasks.targets import Selection, load_tasks
+from milepost.harness.tasks.targets import Loaded, Selection, load_tasks
 from milepost.harness.tasks.task import Task
 from milepost.harness.workspaces.store import Store
 from milepost.records.errors import InputError
@@ -26,11 +26,11 @@ NO_ISOLATION = (
 
 
 class Stage:
-    def __init__(self, tasks: list[Task], store: Store, backend: Backend) -> None:
-        self.tasks = tasks
+    def __init__(self, loaded: Loaded, store: Store, backend: Backend) -> None:
+        self.tasks, self.suites = loaded.tasks, loaded.suites
         self.store = store
         self.backend = backend
-        self.references = {task.id: Reference(task, partial(self.open_sandbox, task)) for task in tasks}
+        self.references = {task.id: Reference(task, partial(self.open_sandbox, task)) for task in self.tasks}
         self._open: set[Sandbox] = set()
         self._changed = threading.Condition()
         self._starting = 0
@@ -85,16 +85,23 @@ class Stage:
 
 
 @contextmanager
-def set_stage(selection: Selection, sandbox: str, *, trusted: bool, out: Sequence[Path] = ()) -> Iterator[Stage]:
+def set_stage(
+    selection: Selection,
+    sandbox: str,
+    *,
+    trusted: bool,
+    out: Sequence[Path] = (),
+    note: Callable[[str], None] = lambda text: None,
+) -> Iterator[Stage]:
     """`out` is the run folder, if there is one."""
     with tempfile.TemporaryDirectory(prefix="milepost-", ignore_cleanup_errors=True) as scratch:
         store = Store(Path(scratch, "objects"))
-        tasks = load_tasks(selection, Path(scratch), store)
-        hidden = [Path(scratch), *out, *(task.folder for task in tasks)]
+        loaded = load_tasks(selection, Path(scratch), store, note)
+        hidden = [Path(scratch), *out, *(task.folder for task in loaded.tasks)]
         site = Site(owner=" ".join(str(path.resolve()) for path in out), hidden=hidden)
         with closing(choose_backend(sandbox, site, trusted=trusted)) as backend:
-            for task in tasks:
+            for task in loaded.tasks:
                 if why := backend.lacks(task.spec.environment):
                     raise InputError(f"task {task.id} can't run in the {backend.name} sandbox: {why}.")
-            with closing(Stage(tasks, store, backend)) as stage:
+            with closing(Stage(loaded, store, backend)) as stage:
                 yield stage

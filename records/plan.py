@@ -1,6 +1,7 @@
 """`run.json`: what a run set out to do."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Literal
 
 from msgspec import Struct
@@ -32,6 +33,24 @@ class Options(Struct, frozen=True, kw_only=True):
     trial_caps: Caps = Caps()
     requests_per_minute: Amount | None = None
     policy: str | None = None  # its file
+
+
+class Standing(StrEnum):
+    """How the tasks of a run stand to those that their suite's file pins."""
+
+    AS_PINNED = "as_pinned"
+    CHANGED = "changed"
+    PART = "part"
+    OTHER_SEEDS = "other_seeds"
+    NOT_PINNED = "not_pinned"
+
+
+class PlannedSuite(Struct, frozen=True, kw_only=True):
+    name: str
+    version: Count | None = None
+    digest: str  # of the tasks that were run
+    budget_usd: Amount | None = None  # likewise: their own, for one attempt by one agent
+    standing: Standing
 
 
 class PlannedTask(Struct, frozen=True, kw_only=True):
@@ -78,6 +97,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     rates: Rates | None = None
     rates_are_defaults: bool | None = None
     settings_digest: str | None = None
+    suites: tuple[PlannedSuite, ...] = ()
     tasks: tuple[PlannedTask, ...] = ()
     agents: tuple[PlannedAgent, ...] = ()
     trials: tuple[PlannedTrial, ...] = ()

@@ -20,7 +20,7 @@ from milepost.harness.stage import Stage, set_stage
 from milepost.harness.tasks.given import given_digest
 from milepost.harness.tasks.targets import Selection
 from milepost.records.errors import InputError, suggest
-from milepost.records.plan import Options, Plan
+from milepost.records.plan import Options, Plan, PlannedSuite, Standing
 from milepost.records.policy import Policy
 from milepost.records.run_folder import (
     OBJECTS,
@@ -133,8 +133,14 @@ def _plan(request: Request, run: Run, stage: Stage, options: Options) -> Plan:
         command=request.command,
         notes=(*run.plan.notes, *notes, *_left_alone(run, stage)),
         options=options,
+        suites=tuple(_after_regrade(suite, stage) if changed else suite for suite in run.plan.suites),
         tasks=tuple(replace(task, digest=digests.get(task.id, task.digest)) for task in run.plan.tasks),
     )
+
+
+def _after_regrade(suite: PlannedSuite, stage: Stage) -> PlannedSuite:
+    """The suite as it now stands, if the regrade read its file."""
+    return next((it for it in stage.suites if it.name == suite.name), replace(suite, standing=Standing.CHANGED))
 
 
 def _left_alone(run: Run, stage: Stage) -> Iterator[str]:

@@ -34,7 +34,8 @@ MAX_TEXT_BYTES = 1024**2
 
 
 def load_task(folder: Path, store: Store) -> Task:
-    spec = msgspec.convert(read_settings(folder / TASK_FILE, SCHEMA), TaskSpec, strict=False)
+    written = read_settings(folder / TASK_FILE, SCHEMA)
+    spec = msgspec.convert(written, TaskSpec, strict=False)
     order = order_of_play(folder / TASK_FILE, spec)
     _refuse_misspelt(folder, ("workspace", "milestones", TOOLS))
     if (folder / TOOLS).is_dir():
@@ -49,7 +50,8 @@ def load_task(folder: Path, store: Store) -> Task:
     _refuse_unlisted(folder, [milestone.id for milestone in milestones])
     _refuse_oversized(folder, spec, workspace, milestones)
     texts = [(milestone.instruction, milestone.hint) for milestone in milestones]
-    digest = files.digest(msgspec.json.encode([spec, texts]), *tools.settings)
+    # Of what is written, without defaults, so that a key which a later version adds changes no task.
+    digest = files.digest(msgspec.json.encode([written, texts], order="sorted"), *tools.settings)
     return Task(spec, folder, digest, workspace, tuple(milestones))
 
 

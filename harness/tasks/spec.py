@@ -15,9 +15,7 @@ class StaticRules(Struct, frozen=True, kw_only=True):
     max_complexity: int | None = None
 
 
-class CheckSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Defaults are left out of a task's digest, so that a key for a new kind changes no task."""
-
+class CheckSpec(Struct, frozen=True, kw_only=True):
     name: str
     kind: str
     run: str = ""

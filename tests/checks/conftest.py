@@ -9,6 +9,7 @@ from milepost.harness.checks.judge import Judge, Submission
 from milepost.harness.sandboxes import BACKENDS, Site
 from milepost.harness.stage import Stage
 from milepost.harness.tasks.load import load_task
+from milepost.harness.tasks.targets import Loaded
 from milepost.harness.workspaces.store import Store
 from milepost.harness.workspaces.tree import Entry, Kind, overlay, parents
 from support.runs import make_task
@@ -56,6 +57,6 @@ def court(quick_sandbox, tmp_path_factory):
             task = load_task(make_task(folder / "task", [first, *later], files, **settings), store)
             backend = BACKENDS[quick_sandbox](Site())
             stack.callback(backend.close)
-            return Court(Stage([task], store, backend))
+            return Court(Stage(Loaded([task], []), store, backend))
 
         yield make

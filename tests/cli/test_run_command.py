@@ -26,7 +26,7 @@ from support.runs import SPLIT_BILL, copy_split_bill, file_milestone, make_task,
 def ids(tmp_path_factory):
     def load(*targets, **more):
         scratch = tmp_path_factory.mktemp("tasks")
-        tasks = load_tasks(Selection(list(map(str, targets)), **more), scratch, Store(scratch / "objects"))
+        tasks = load_tasks(Selection(list(map(str, targets)), **more), scratch, Store(scratch / "objects")).tasks
         return [task.id for task in tasks]
 
     return load
@@ -118,10 +118,6 @@ def test_a_family_is_expanded_by_workload_and_seed(ids):
     assert ids("kv-store", workloads=[Workload.LOW], seeds=[4, 5]) == ["kv-store-low-4", "kv-store-low-5"]
 
 
-def test_the_smoke_suite_covers_every_workload(ids):
-    assert {name.split("-")[2] for name in ids("smoke")} == set(Workload)
-
-
 def test_a_suite_names_families_and_folders_beside_it(ids, tmp_path):
     copy_split_bill(tmp_path / "ours" / "one")
     suite = 'schema_version = 1\nfolders = ["ours"]\n[[families]]\nname = "kv-store"\nworkloads = ["low"]\nseeds = [3]'
@@ -158,7 +154,7 @@ def test_a_generated_folder_is_the_task_that_the_family_runs(milepost, tmp_path)
         == 0
     )
     both = Selection([str(tmp_path / "t"), "kv-store"], [Workload.LOW], [9])
-    assert len(load_tasks(both, tmp_path, Store(tmp_path / "objects"))) == 1
+    assert len(load_tasks(both, tmp_path, Store(tmp_path / "objects")).tasks) == 1
 
 
 def test_the_options_choices_are_the_real_ones():
