@@ -26,7 +26,9 @@ class Probe:
         self._scenarios: list[tuple[str, str, str]] = SCENARIO.findall(self._text)
 
     def jobs(self, script: str, chance: Random, tag: str, key: int, folder: Path) -> Iterator[Job]:
-        cases = [(f"{name}()", ending, symptom, []) for name, ending, symptom in self._scenarios]
+        cases: list[tuple[str, str, str, list[str]]] = [
+            (f"{name}()", ending, symptom, []) for name, ending, symptom in self._scenarios
+        ]
         steps = self._history.steps if self._history else []
         lines = [f"step {it:08x}" for it in self._history.digests] if self._history else []
         for start in range(0, len(steps), 24):

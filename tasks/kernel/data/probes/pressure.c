@@ -1,6 +1,6 @@
 #define THIN_PAGES 14000
 
-static u32 visits, began, odd_words = ODD_WORDS;
+static u32 visits, began, odd_words = ODD_WORDS, kinds = -1;
 
 /* In units of 1024 ns. */
 static u32 slow_clock(void) { u32 low, high; asm volatile("rdtsc" : "=a"(low), "=d"(high)); return high << 22 | low >> 10; }
@@ -13,17 +13,18 @@ static u32 *visit(u32 page) {
 
 static void set_words(u32 *page, u32 value) { u32 count = 1024; asm volatile("rep stosl" : "+D"(page), "+c"(count) : "a"(value) : "memory"); }
 static u32 background(u32 seed) { return THIN_BY_FIRST_WORD ? seed * 0x1f123bb5 : 0; }
-#define EACH_ODD_WORD(seed) for (u32 n = 0, at = 7 + (seed) % 31, value = (seed) * 0x9e3779b1 ^ nonce; n < odd_words; n++, value = value * 0x2c9277b5 + 1, at += 1 + (value >> 16) % 25)
+static u32 first_place(u32 seed) { return THIN_BY_FIRST_WORD || odd_words < ODD_WORDS ? 7 + seed % 31 : seed % 3; }
+#define EACH_ODD_WORD(seed) for (u32 n = 0, at = first_place(seed), value = (seed) * 0x9e3779b1 ^ nonce; n < odd_words; n++, value = value * 0x2c9277b5 + 1, at += 1 + (value >> 16) % 25)
 
 static void make_thin(u32 number) {
-    u32 *page = visit(number);
-    if (THIN_BY_FIRST_WORD) set_words(page, background(number));
-    EACH_ODD_WORD(number) page[at] = value;
+    u32 *page = visit(number), seed = number % kinds;
+    if (THIN_BY_FIRST_WORD) set_words(page, background(seed));
+    EACH_ODD_WORD(seed) page[at] = value;
 }
 
 static void check_thin(u32 number) {
-    u32 *page = visit(number), wrong = (page[3] ^ background(number)) | (page[1020] ^ background(number));
-    EACH_ODD_WORD(number) wrong |= page[at] ^ value;
+    u32 *page = visit(number), seed = number % kinds, wrong = (page[990] ^ background(seed)) | (page[1020] ^ background(seed));
+    EACH_ODD_WORD(seed) wrong |= page[at] ^ value;
     EXPECT(!wrong, "A page changed while memory was short.");
 }
 
@@ -42,6 +43,31 @@ SCENARIO(thins_out, "exit 0", "A job with many thin pages went wrong.") {
     for (u32 i = 0; i < 840; i++) make_thick(visit(THIN_PAGES + i), i);
     for (u32 i = 0; i < THIN_PAGES; i += 8) check_thin(i), EXPECT(!visit(i + 1)[20], "A page changed while memory was short.");
     for (u32 i = 0; i < 840; i++) check_thick(THIN_PAGES + i, i);
+}
+
+SCENARIO(repeats_itself, "exit 0", "A job with many equal pages went wrong.") {
+    began = slow_clock();
+    kinds = 499;
+    grow_all();
+    for (u32 i = 0; i < 880; i++) make_thick(visit(20000 + i), i);
+    for (u32 i = 0; i < 12000; i++) make_thin(i);
+    set_words(visit(5), 1);
+    for (u32 i = 5 + kinds; i < 12000; i += i % 2 ? kinds : 17) check_thin(i);
+}
+
+SCENARIO(forks_under_pressure, "exit 0", "A job that forks while memory is short went wrong.") {
+    began = slow_clock();
+    visits = 1000000; /* what a fork may cost is not laid down */
+    grow_all();
+    for (u32 i = 0; i < 620; i++) make_thick(visit(3000 + i), i);
+    for (u32 i = 0; i < 3000; i++) make_thin(i);
+    for (u32 i = 4; i < 10; i++) make_thin(1024 * i);
+    for (u32 round = 0; round < 70; round++) {
+        for (u32 i = 0; i < 11; i++) set_words(visit(11 * round + i), 0);
+        int child = CHILD(check_thin(1000 + 13 * round); check_thin(2999 - round); check_thick(3000 + round, round); set_words(visit(2998 - round), 7));
+        EXPECT(ending(child) == EXITED(0), "A job that forks while memory is short went wrong.");
+    }
+    for (u32 i = 770; i < 3000; i += 9) check_thin(i);
 }
 
 static void twin(u32 me, struct pipe done, struct pipe go) {
