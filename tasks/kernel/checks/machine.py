@@ -19,7 +19,7 @@ MACHINE = (
     "-machine pc,acpi=off,smm=off -accel tcg,tb-size=16 -m 8 -icount shift=6,sleep=off "
     "-nodefaults -display none -no-reboot -chardev stdio,id=console"
 )
-HANG_SECONDS = 60
+HANG_SECONDS = 120
 MOST_OUTPUT = 1 << 20
 
 

@@ -59,15 +59,15 @@ SCENARIO(forks_under_pressure, "exit 0", "A job that forks while memory is short
     began = slow_clock();
     visits = 1000000; /* what a fork may cost is not laid down */
     grow_all();
-    for (u32 i = 0; i < 620; i++) make_thick(visit(3000 + i), i);
+    for (u32 i = 0; i < 705; i++) make_thick(visit(3000 + i), i);
     for (u32 i = 0; i < 3000; i++) make_thin(i);
-    for (u32 i = 4; i < 10; i++) make_thin(1024 * i);
-    for (u32 round = 0; round < 70; round++) {
-        for (u32 i = 0; i < 11; i++) set_words(visit(11 * round + i), 0);
-        int child = CHILD(check_thin(1000 + 13 * round); check_thin(2999 - round); check_thick(3000 + round, round); set_words(visit(2998 - round), 7));
+    for (u32 i = 4; i < 22; i++) make_thin(1024 * i);
+    for (u32 round = 0; round < 50; round++) {
+        for (u32 i = 0; i < 26; i++) set_words(visit(26 * round + i), 0);
+        int child = CHILD(check_thin(1300 + 13 * round); check_thin(2999 - round); check_thick(3000 + round, round); set_words(visit(2998 - round), 7));
         EXPECT(ending(child) == EXITED(0), "A job that forks while memory is short went wrong.");
     }
-    for (u32 i = 770; i < 3000; i += 9) check_thin(i);
+    for (u32 i = 1300; i < 3000; i += 9) check_thin(i);
 }
 
 static void twin(u32 me, struct pipe done, struct pipe go) {
