@@ -15,8 +15,10 @@ FAMILIES = {
     "data-analysis": "milepost.tasks.data_analysis",
     "config-review": "milepost.tasks.config_review",
     "security-review": "milepost.tasks.security_review",
+    "proof": "milepost.tasks.proof",
     "kernel": "milepost.tasks.kernel",
     "diagrams": "milepost.tasks.diagrams",
+    "coordination": "milepost.tasks.coordination",
     "operations": "milepost.tasks.operations",
 }
 

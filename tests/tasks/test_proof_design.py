@@ -1,0 +1,43 @@
+import re
+from itertools import product
+
+import pytest
+
+from milepost.records.record import Workload
+from milepost.tasks.proof import sources
+from milepost.tasks.proof.catalogue import BACK_END, MIDDLE_END, SIMPLIFY, Dialect
+from milepost.tasks.proof.design import Goal, compose
+
+PASSES = (SIMPLIFY, *MIDDLE_END, *BACK_END)
+DIALECTS = [Dialect(*bits) for bits in product((False, True), repeat=4)]
+
+
+@pytest.mark.parametrize(("workload", "passes"), list(zip(Workload, (1, 3, 6, 10), strict=True)))
+def test_the_dial_counts_distinct_passes(workload, passes):
+    for seed in range(20):
+        topics = [goal.topic for goal in compose(workload, seed).goals if goal.topic.switches]
+        assert len(topics) == len(set(topics)) == passes
+
+
+def test_seeds_draw_every_dialect_and_both_verdicts_on_every_switch():
+    goals = [goal for seed in range(200) for goal in compose(Workload.EXTREME, seed).goals]
+    assert {goal.dialect for goal in goals} == set(DIALECTS)
+    verdicts = {(it.name, it.name in goal.faults) for goal in goals for it in goal.topic.switches}
+    assert verdicts == {(it.name, unsound) for topic in PASSES for it in topic.switches for unsound in (False, True)}
+
+
+@pytest.mark.parametrize("topic", PASSES, ids=lambda topic: topic.id)
+def test_each_slip_changes_the_pass_and_each_fault_has_a_counter_example(topic):
+    for dialect, switch in product(DIALECTS, topic.switches):
+        plain, slipped = Goal(topic, dialect), Goal(topic, dialect, (switch.name,))
+        assert (sources.theories(plain) != sources.theories(slipped)) == switch.has_slip
+        proof = sources.reference(slipped)[f"proofs/{topic.module}.v"]
+        assert f"Definition against_{switch.name} " in proof
+
+
+def test_no_comment_in_a_pass_changes_with_its_faults():
+    for topic in PASSES:
+        slips = tuple(it.name for it in topic.switches)
+        goals = [Goal(topic, dialect, drawn) for dialect in DIALECTS for drawn in ((), slips)]
+        texts = ["".join(sources.theories(goal).values()) for goal in goals]
+        assert len({tuple(re.findall(r"\(\*.*?\*\)", text, re.DOTALL)) for text in texts}) == 1
