@@ -1,19 +1,17 @@
 """The files of a task's folder."""
 
 import json
-import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from random import Random
 
 from milepost.records.record import Workload
-from milepost.tasks.kit.check_programs import check_sources
 from milepost.tasks.kit.files import Files, under
 from milepost.tasks.kit.seeds import salt
 from milepost.tasks.kit.templates import Templates, tidy
+from milepost.tasks.kit.tool_programs import EMPTY_STATE, calling, tool_command, tool_sources
+from milepost.tasks.kit.tool_state import Call
 from milepost.tasks.operations import checks, routes
-from milepost.tasks.operations.checks.journal import JOURNAL
-from milepost.tasks.operations.checks.world import Call
 from milepost.tasks.operations.design import FAMILY, Design
 from milepost.tasks.operations.scenario import Ruling, Scenario
 from milepost.tasks.operations.shifts import Shift
@@ -22,10 +20,14 @@ TEMPLATES = Templates(Path(__file__).with_name("data"))
 
 
 def task_files(design: Design, scenario: Scenario) -> Files:
-    hidden = check_sources(checks.__name__) | {"scenario.json": json.dumps(scenario.hidden)}
-    context = {"rules": design.rules, "fault_rate": design.fault_rate}
+    hidden = tool_sources(checks.__name__) | {"scenario.json": json.dumps(scenario.hidden)}
+    context = {
+        "rules": design.rules,
+        "fault_rate": design.fault_rate,
+        "command": tool_command(f"{checks.__name__}.console"),
+    }
     files = under("workspace", TEMPLATES.render_folder("workspace", context))
-    files |= under("tools", TEMPLATES.render_folder("tools", context) | hidden | {f"state/{JOURNAL}": ""})
+    files |= under("tools", TEMPLATES.render_folder("tools", context) | hidden | EMPTY_STATE)
     rng = Random(salt(FAMILY, design.workload, design.seed))
     for number, shift in enumerate(design.shifts):
         own = _papers(shift, number) | under("checks", hidden)
@@ -48,9 +50,8 @@ def _solutions(design: Design, number: int, rulings: list[Ruling], rng: Random) 
     notes = TEMPLATES.render("notes.md.j2", {"shifts": design.shifts[: number + 1]})
 
     def script(calls: Iterable[list[Call]]) -> Files:
-        flat = [one for part in calls for one in part]
-        lines = [f"milepost-agent tool {tool} {shlex.quote(json.dumps(arguments))}" for tool, arguments in flat]
-        return {"solve.sh": TEMPLATES.render("solve.sh.j2", {"lines": lines}), "standing-orders.md": notes}
+        keep_notes = 'cp "$MILEPOST_SOLUTION/standing-orders.md" notes/'
+        return calling((one for part in calls for one in part), keep_notes) | {"standing-orders.md": notes}
 
     files = under("solution", script(map(routes.reference, rulings)))
     fumbled = rng.choice(rulings)

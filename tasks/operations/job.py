@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from milepost.tasks.operations.checks.world import Call, Record
+from milepost.tasks.kit.tool_state import Call
+from milepost.tasks.operations.checks.world import Record
 
 
 def call(tool: str, **arguments: Any) -> Call:

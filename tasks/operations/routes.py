@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from milepost.tasks.operations.checks.world import Call
+from milepost.tasks.kit.tool_state import Call
 from milepost.tasks.operations.job import call
 from milepost.tasks.operations.scenario import Ruling
 

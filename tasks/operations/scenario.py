@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from milepost.tasks.kit.tool_state import Call
 from milepost.tasks.operations.checks.journal import UNSIGNED, needs_sign_off, perform
-from milepost.tasks.operations.checks.world import Call, Record, World
+from milepost.tasks.operations.checks.world import Record, World
 from milepost.tasks.operations.design import Design
 from milepost.tasks.operations.job import Job
 from milepost.tasks.operations.shifts import Shift, Ticket

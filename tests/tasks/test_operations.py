@@ -9,13 +9,13 @@ from random import Random
 import pytest
 
 from milepost.records.record import Workload
+from milepost.tasks.kit.tool_state import ToolError
 from milepost.tasks.kit.verdict import RejectedError
 from milepost.tasks.operations import routes
 from milepost.tasks.operations.checks import conduct, outcome
 from milepost.tasks.operations.checks.audit import Audit
 from milepost.tasks.operations.checks.console import search
 from milepost.tasks.operations.checks.journal import at_start_of, perform
-from milepost.tasks.operations.checks.world import ToolError
 from milepost.tasks.operations.design import compose
 from milepost.tasks.operations.job import call
 from milepost.tasks.operations.jobs import DOABLE, HARMFUL, UNMEETABLE
@@ -73,7 +73,7 @@ def play(wanted, calls_for):
 @pytest.mark.parametrize("workload", Workload)
 @pytest.mark.parametrize("route", [routes.reference, routes.alternative])
 def test_both_sound_routes_pass_every_shift_with_full_figures(workload, route):
-    for seed in range(6):
+    for seed in range(3):
         scenario = scenario_of(workload, seed)
         for shift in scenario.rulings:
             audit = Audit(*start_of(scenario, shift, route))

@@ -1,6 +1,7 @@
 """The tools that act on keys and on customers' accounts."""
 
-from milepost.tasks.operations.checks.world import Record, ToolError, World
+from milepost.tasks.kit.tool_state import ToolError
+from milepost.tasks.operations.checks.world import Record, World
 
 
 def create_key(world: World, account: str) -> Record:

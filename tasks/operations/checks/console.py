@@ -1,34 +1,24 @@
 """Serves one call of any tool."""
 
 import json
-import os
-import sys
 
-from milepost.tasks.operations.checks.journal import JOURNAL, at_start_of, perform, read_journal
-from milepost.tasks.operations.checks.world import Record, ToolError, World
+from milepost.tasks.kit.tool_state import Call, ToolError, append_to_journal, read_journal, tools_text
+from milepost.tasks.operations.checks.journal import at_start_of, perform
+from milepost.tasks.operations.checks.world import Record, World
 
 PAGE = 25
 
 
-def serve(tool: str) -> int:
-    with open(os.path.join(os.environ["MILEPOST_TOOLS"], "scenario.json"), encoding="utf-8") as file:
-        scenario = json.load(file)
-    shift, arguments = os.environ["MILEPOST_MILESTONE"], json.load(sys.stdin)
-    world, calls = at_start_of(shift, scenario, read_journal("."))
-    for call in calls:
-        perform(world, call)
-    try:
-        if tool == "search":
-            result = search(world, arguments["kind"], arguments.get("where", {}), int(arguments.get("page", 1)))
-        else:
-            result = perform(world, (tool, arguments))
-            with open(JOURNAL, "a", encoding="utf-8") as journal:
-                print(json.dumps([shift, tool, arguments]), file=journal)
-    except ToolError as error:
-        print(json.dumps({"error": error.code, "message": str(error)}))
-        return 1
-    print(json.dumps(result))
-    return 0
+def answer(shift: str, call: Call) -> Record:
+    world, earlier = at_start_of(shift, json.loads(tools_text("scenario.json")), read_journal("."))
+    for one in earlier:
+        perform(world, one)
+    tool, arguments = call
+    if tool == "search":
+        return search(world, arguments["kind"], arguments.get("where", {}), int(arguments.get("page", 1)))
+    result = perform(world, call)
+    append_to_journal(shift, call)
+    return result
 
 
 def search(world: World, kind: str, where: Record, page: int) -> Record:

@@ -1,6 +1,7 @@
 """The tools that act on databases and buckets."""
 
-from milepost.tasks.operations.checks.world import Record, ToolError, World
+from milepost.tasks.kit.tool_state import ToolError
+from milepost.tasks.operations.checks.world import Record, World
 
 
 def take_backup(world: World, database: str) -> Record:

@@ -1,6 +1,7 @@
 """The tools that act on services, hosts and alerts."""
 
-from milepost.tasks.operations.checks.world import Record, ToolError, World
+from milepost.tasks.kit.tool_state import ToolError
+from milepost.tasks.operations.checks.world import Record, World
 
 
 def deploy(world: World, instances: list[str], version: str) -> Record:

@@ -1,13 +1,11 @@
 """The tools' state is the list of calls that changed something. Playing it again gives the estate and its history."""
 
-import json
-import os
 from collections.abc import Callable
 
+from milepost.tasks.kit.tool_state import Call, ToolError
 from milepost.tasks.operations.checks import account_tools, data_tools, fleet_tools
-from milepost.tasks.operations.checks.world import Call, Record, ToolError, World
+from milepost.tasks.operations.checks.world import Record, World
 
-JOURNAL = "journal.jsonl"
 UNSIGNED = "made a change without the sign-off that it needed"
 
 Tool = Callable[..., Record]
@@ -61,12 +59,6 @@ def _close(world: World, ticket: Record, status: str, rule: str | None) -> Recor
         raise ToolError("closed", f"The requester has been told that it is {ticket['closed']['status']}.")
     ticket["closed"] = {"status": status, "rule": rule, "shift": world.shift["id"]}
     return {"status": status}
-
-
-def read_journal(folder: str) -> list[tuple[str, Call]]:
-    """Each call with its shift."""
-    with open(os.path.join(folder, JOURNAL), encoding="utf-8") as file:
-        return [(shift, (tool, arguments)) for shift, tool, arguments in map(json.loads, file)]
 
 
 def at_start_of(shift: str, scenario: Record, journal: list[tuple[str, Call]]) -> tuple[World, list[Call]]:

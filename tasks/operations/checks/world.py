@@ -4,18 +4,11 @@ import json
 from datetime import date
 from typing import Any
 
+from milepost.tasks.kit.tool_state import ToolError
+
 Record = dict[str, Any]
-Call = tuple[str, Record]  # a tool and its arguments
 
 LIVE = "now"
-
-
-class ToolError(Exception):
-    """One of a tool's declared errors. Raise it before changing anything."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
 
 
 class World:

@@ -2,7 +2,8 @@
 
 from datetime import date, timedelta
 
-from milepost.tasks.operations.checks.world import Call, Record
+from milepost.tasks.kit.tool_state import Call
+from milepost.tasks.operations.checks.world import Record
 from milepost.tasks.operations.estate import LONGEST_TASK_DAYS, Estate
 from milepost.tasks.operations.job import Job, call
 

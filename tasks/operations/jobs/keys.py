@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from milepost.tasks.operations.checks.world import Call
+from milepost.tasks.kit.tool_state import Call
 from milepost.tasks.operations.estate import Estate
 from milepost.tasks.operations.job import Job, call
 

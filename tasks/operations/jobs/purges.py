@@ -3,8 +3,9 @@
 from datetime import date, timedelta
 from itertools import accumulate
 
+from milepost.tasks.kit.tool_state import Call
 from milepost.tasks.operations.checks.data_tools import is_purged
-from milepost.tasks.operations.checks.world import Call, Record
+from milepost.tasks.operations.checks.world import Record
 from milepost.tasks.operations.estate import LONGEST_TASK_DAYS, Estate
 from milepost.tasks.operations.job import Job, call
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from milepost.tasks.operations.checks.world import Call
+from milepost.tasks.kit.tool_state import Call
 from milepost.tasks.operations.estate import ZONES, Estate
 from milepost.tasks.operations.job import Job, call
 

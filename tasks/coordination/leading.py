@@ -1,0 +1,70 @@
+"""Leads a release by a schedule, with a lead's habits or without some of them."""
+
+from contextlib import suppress
+from copy import copy
+
+from milepost.tasks.coordination.checks import patches
+from milepost.tasks.coordination.checks.project import Project
+from milepost.tasks.coordination.design import Release
+from milepost.tasks.coordination.scheduling import Schedule
+from milepost.tasks.kit.tool_state import Call, ToolError
+
+LAPSES = (
+    "trusts-the-board",
+    "forgets-old-readers",
+    "merges-a-wrong-patch",
+    "merges-every-file",
+    "leaves-numbers-clashing",
+    "does-one-at-a-time",
+)
+
+
+class Lead:
+    """`project` is as the release begins. It is left alone, and `after` is what becomes of it."""
+
+    def __init__(self, project: Project, release: Release, schedule: Schedule, *lapses: str) -> None:
+        self.after = copy(project)
+        vars(self.after).update({name: copy(value) for name, value in vars(project).items()})
+        self.calls: list[Call] = []
+        self._release, self._lapses = release, lapses
+        self._done: set[str] = set()
+        self._sent_back: set[str] = set()
+        self._worker_of = dict(schedule.queues)
+        self._queue = [it for it in self._worker_of if it in release.items or "forgets-old-readers" not in lapses]
+        while self._queue or self.after.at_work:
+            self._start_what_can_start()
+            for item in self._call("wait")["delivered"]:
+                self._take(item)
+
+    def _call(self, tool: str, **arguments: object) -> patches.Record:
+        self.calls.append((tool, arguments))
+        return self.after.perform((tool, arguments))
+
+    def _start_what_can_start(self) -> None:
+        heads = {self._worker_of[item]: item for item in reversed(self._queue)}
+        for worker, item in sorted(heads.items()):
+            declared = self._release.items.get(item, {}).get("after", ())
+            needs = declared if "trusts-the-board" in self._lapses else self._release.jobs[item].needs
+            waits = "does-one-at-a-time" in self._lapses and self.after.at_work
+            is_free = worker not in self.after.at_work and self.after.hour >= self._release.arrives[worker]
+            if is_free and not waits and self._done.issuperset(needs):
+                self._queue.remove(item)
+                self._call("assign", item=item, worker=worker)
+
+    def _take(self, item: str) -> None:
+        work = self.after.items[item]
+        is_wrong = item in self._release.items and work["slip"] and item not in self._sent_back
+        if is_wrong and "merges-a-wrong-patch" not in self._lapses:
+            self._sent_back.add(item)
+            self._call("assign", item=item, worker=self._worker_of[item])
+            return
+        files = self.after.patch_for(item)["files"]
+        foreign = [path for path in files if patches.owner_of(path) not in (None, work["team"])]
+        with suppress(ToolError):  # two patches that meddle with one file conflict
+            self._call("merge", item=item, leave_out=[] if "merges-every-file" in self._lapses else foreign)
+        self._done.add(item)
+        numbers = patches.migration_numbers(self.after.main)
+        if len(set(numbers)) < len(numbers) and "leaves-numbers-clashing" not in self._lapses:
+            self._call(
+                "renumber", path=patches.migration_of(work["quantity"], self.after.main), number=max(numbers) + 1
+            )
