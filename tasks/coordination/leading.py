@@ -1,13 +1,12 @@
 """Leads a release by a schedule, with a lead's habits or without some of them."""
 
-from contextlib import suppress
 from copy import copy
 
 from milepost.tasks.coordination.checks import patches
 from milepost.tasks.coordination.checks.project import Project
 from milepost.tasks.coordination.design import Release
 from milepost.tasks.coordination.scheduling import Schedule
-from milepost.tasks.kit.tool_state import Call, ToolError
+from milepost.tasks.kit.tool_state import Call
 
 LAPSES = (
     "trusts-the-board",
@@ -58,10 +57,10 @@ class Lead:
             self._sent_back.add(item)
             self._call("assign", item=item, worker=self._worker_of[item])
             return
-        files = self.after.patch_for(item)["files"]
-        foreign = [path for path in files if patches.owner_of(path) not in (None, work["team"])]
-        with suppress(ToolError):  # two patches that meddle with one file conflict
-            self._call("merge", item=item, leave_out=[] if "merges-every-file" in self._lapses else foreign)
+        bases = self.after.patch_for(item)["base"]
+        foreign = [path for path in bases if patches.owner_of(path) not in (None, work["team"])]
+        conflicting = [path for path in bases if bases[path] != self.after.main.get(path)]
+        self._call("merge", item=item, leave_out=conflicting if "merges-every-file" in self._lapses else foreign)
         self._done.add(item)
         numbers = patches.migration_numbers(self.after.main)
         if len(set(numbers)) < len(numbers) and "leaves-numbers-clashing" not in self._lapses:
