@@ -8,7 +8,7 @@ from milepost.harness import rates
 from milepost.harness.agents import agent_file
 from milepost.harness.policy import load as policy
 from milepost.harness.settings_files import read_settings
-from milepost.harness.tasks import load, targets
+from milepost.harness.tasks import load, suites
 from support.paths import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
@@ -34,7 +34,7 @@ def test_every_link_between_pages_leads_somewhere():
     ("page", "schemas"),
     [
         ("tasks.md", [load.SCHEMA]),
-        ("running.md", [targets.SCHEMA]),
+        ("running.md", [suites.SCHEMA]),
         ("cost.md", [rates.SCHEMA]),
         ("policy.md", [policy.SCHEMA]),
         *((page, [agent_file.SCHEMA]) for page in ("agents.md", "gateway.md", "programs.md")),

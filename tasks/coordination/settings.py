@@ -29,8 +29,8 @@ FIGURES = (
 
 
 def task_file(design: Design, dimensions: tuple[str, ...]) -> TaskFile:
-    paths, renewed = ("notes", "scripts", "main"), (INTEGRATION, LEADERSHIP)
-    played = in_line([Milestone(id=it.id, allowed_paths=paths, checks=renewed) for it in design.releases])
+    renewed = (INTEGRATION, LEADERSHIP)
+    played = in_line([Milestone(id=it.id, allowed_paths=("notes",), checks=renewed) for it in design.releases])
     return TaskFile(
         family=FAMILY,
         workload=design.workload,

@@ -40,7 +40,8 @@ def _read_patch(project: Project, arguments: Record) -> Record:
 
 
 def _read_main(project: Project, arguments: Record) -> Record:
-    page, paths = int(arguments.get("page", 1)), sorted(project.main)
+    page, wanted = int(arguments.get("page", 1)), arguments.get("containing", "")
+    paths = sorted(path for path, text in project.main.items() if wanted in path or wanted in text)
     files = {path: project.main[path] for path in paths[(page - 1) * PAGE : page * PAGE]}
     return {"files": files, "next_page": page + 1 if paths[page * PAGE :] else None}
 
