@@ -57,6 +57,9 @@ class Review:
     def conduct(self) -> None:
         try:
             built = self._compile([path for path in self.needed if path in self._theories])
+        except RejectedError as failure:  # No submitted file has been compiled yet.
+            raise RuntimeError(f"Coq can't build the task's own theories: {failure}") from None
+        try:
             own = self._compile([path for path in self.needed if path not in self._theories])
             self._figures["built"] = 1
             self._root = _lay_out(built | own | {"Audit.v": AUDIT.format(self._module).encode()})
@@ -84,6 +87,8 @@ class Review:
     def _run(self, command: list[str], failure: str) -> str:
         """The end of what the command printed."""
         environment = {"PATH": os.environ["PATH"], "HOME": os.devnull}
+        if not os.path.exists("/etc/ocamlfind.conf"):  # as in bubblewrap; Coq needs it to find its own plug-ins
+            environment |= {"OCAMLFIND_CONF": os.devnull, "OCAMLPATH": "/usr/lib/ocaml"}
         with tempfile.TemporaryFile() as log:
             try:
                 status = subprocess.run(

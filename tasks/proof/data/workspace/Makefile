@@ -1,6 +1,11 @@
 PATHS := $(shell cat _CoqProject)
 SOURCES := $(shell find theories proofs -name '*.v')
 
+ifeq ($(wildcard /etc/ocamlfind.conf),)
+export OCAMLFIND_CONF := /dev/null
+export OCAMLPATH := /usr/lib/ocaml
+endif
+
 all: $(SOURCES:.v=.vo)
 
 %.vo: %.v
