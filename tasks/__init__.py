@@ -15,6 +15,7 @@ FAMILIES = {
     "data-analysis": "milepost.tasks.data_analysis",
     "config-review": "milepost.tasks.config_review",
     "security-review": "milepost.tasks.security_review",
+    "knowledge-base": "milepost.tasks.knowledge_base",
     "proof": "milepost.tasks.proof",
     "kernel": "milepost.tasks.kernel",
     "diagrams": "milepost.tasks.diagrams",

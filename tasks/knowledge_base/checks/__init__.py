@@ -1,0 +1,1 @@
+"""The checks of the knowledge-base family. Standard library only."""

@@ -1,0 +1,123 @@
+"""The rules of precedence in the workspace's README, applied to the facts about one limit in one office."""
+
+from collections.abc import Sequence
+
+from milepost.tasks.knowledge_base.facts import CONFLICT, UNKNOWN, Answer, Fact, Question, calendar
+
+
+class Reading:
+    """The right reading. Each of the naive ones overrides a step."""
+
+    def __init__(self, question: Question, facts: Sequence[Fact]) -> None:
+        self.question = question
+        self.facts = {it.id: it for it in sorted(facts, key=lambda it: it.day) if it.adopted}
+        self._delegations = [it for it in self.facts.values() if it.kind == "delegation"]
+        self._changes: dict[int, list[Fact]] = {}
+        for fact in self.facts.values():
+            if fact.target and fact.kind != "ruling":
+                self._changes.setdefault(fact.target, []).append(fact)
+
+    def answer(self) -> Answer:
+        question = self.question
+        if question.type == "set":
+            bodies = {question.owner, *(it.scope for it in self._delegations)}
+            return tuple(it for it in sorted(bodies) if self.has_authority(it, question.day))
+        answers = [self._answer_from(it) for it in self.governing()] or [UNKNOWN]
+        return answers[0] if len(set(answers)) == 1 else CONFLICT
+
+    def governing(self) -> list[Fact]:
+        scopes = ("", self.department(), self.question.team)
+        ranked = [
+            ((scopes.index(it.scope), it.day), it)
+            for it in self.facts.values()
+            if it.kind == "ruling" and it.scope in scopes and self.covers(it, self.question.day) and self.counts(it)
+        ]
+        best = max((rank for rank, _ in ranked), default=None)
+        return [it for rank, it in ranked if rank == best]
+
+    def department(self) -> str:
+        team, day = self.question.team, self.question.day
+        moves = [it for it in self.facts.values() if it.kind == "move" and it.scope == team and it.start <= day]
+        return max(moves, key=lambda it: it.start).department if moves else self.question.first_department
+
+    def has_authority(self, body: str, day: int) -> bool:
+        return body == self.question.owner or any(
+            it.scope == body and self.covers(it, day) and self.counts(it) for it in self._delegations
+        )
+
+    def counts(self, fact: Fact) -> bool:
+        return self.is_authorised(fact) and not any(it.kind == "withdrawal" for it in self.changes(fact))
+
+    def is_authorised(self, fact: Fact) -> bool:
+        root = fact
+        while root.kind not in ("ruling", "delegation"):
+            root = self.facts[root.target]
+        if root.kind == "delegation" and root is not fact:
+            return fact.body in (self.question.owner, root.body)
+        return self.has_authority(fact.body, fact.day)
+
+    def changes(self, fact: Fact) -> list[Fact]:
+        return [it for it in self._changes.get(fact.id, ()) if self.counts(it)]
+
+    def covers(self, fact: Fact, day: int) -> bool:
+        start, end = self.period(fact)
+        return start <= day <= end
+
+    def period(self, fact: Fact) -> tuple[int, int]:
+        corrected = {it.kind: it.amount for it in self.changes(fact)}
+        return corrected.get("start", fact.start), corrected.get("end", fact.end)
+
+    def figure(self, ruling: Fact) -> int | None:
+        figure: int | None = ruling.amount
+        if ruling.target:
+            base = self.figure(self.facts[ruling.target]) if ruling.target in self.facts else None
+            figure = None if base is None else base * ruling.times + ruling.amount
+        for change in self.changes(ruling):
+            if change.kind == "figure":
+                figure = change.amount
+            elif change.kind == "raise" and figure is not None:
+                figure += change.amount
+        return figure
+
+    def _answer_from(self, ruling: Fact) -> Answer:
+        if self.question.type == "name":
+            return ruling.body
+        if self.question.type == "date":
+            return calendar(self.period(ruling)[0]).isoformat()
+        if (figure := self.figure(ruling)) is None:
+            return UNKNOWN
+        if self.question.type == "yes/no":
+            return "yes" if self.question.claim <= figure else "no"
+        return figure
+
+
+class AnyoneDecides(Reading):
+    def is_authorised(self, fact: Fact) -> bool:
+        return True
+
+
+class NothingLapses(Reading):
+    def covers(self, fact: Fact, day: int) -> bool:
+        return True
+
+
+class NothingIsAmended(Reading):
+    """What a search for the limit's name finds, since amendments don't give it."""
+
+    def changes(self, fact: Fact) -> list[Fact]:
+        return []
+
+
+class NewestWins(NothingIsAmended):
+    def governing(self) -> list[Fact]:
+        return [it for it in self.facts.values() if it.kind == "ruling"][-1:]
+
+
+def without(question: Question, facts: Sequence[Fact], fact: Fact) -> Answer:
+    return Reading(question, [it for it in facts if it is not fact]).answer()
+
+
+def deciding(question: Question, facts: Sequence[Fact]) -> list[Fact]:
+    """The hops: each fact without which the answer would be another."""
+    answer = Reading(question, facts).answer()
+    return [it for it in facts if it.adopted and without(question, facts, it) != answer]
