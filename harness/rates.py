@@ -4,8 +4,8 @@ from pathlib import Path
 
 import msgspec
 
-from milepost.harness.settings_files import read_settings
 from milepost.records.rates import Rates
+from milepost.records.settings_files import read_settings
 
 DEFAULTS = Path(__file__).with_name("rates.toml")
 SCHEMA = Path(__file__).with_name("rates.schema.json")

@@ -7,8 +7,8 @@ import pytest
 from milepost.harness import rates
 from milepost.harness.agents import agent_file
 from milepost.harness.policy import load as policy
-from milepost.harness.settings_files import read_settings
 from milepost.harness.tasks import load, suites
+from milepost.records.settings_files import read_settings
 from support.paths import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]

@@ -13,7 +13,7 @@ from milepost.harness.agents import programs
 from milepost.harness.agents.protocol import AgentKind
 from milepost.harness.agents.spec import Spec
 from milepost.harness.gateway.endpoint import Provider
-from milepost.harness.settings_files import field_error, read_settings
+from milepost.records.settings_files import field_error, read_settings
 
 SCHEMA = Path(__file__).with_name("agent.schema.json")
 

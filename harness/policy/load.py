@@ -10,8 +10,8 @@ import msgspec
 from milepost.harness.agents.spec import Spec
 from milepost.harness.gateway.access import Route
 from milepost.harness.gateway.endpoint import Provider
-from milepost.harness.settings_files import field_error, read_settings
 from milepost.records.policy import Channel, Level, Policy, Subject
+from milepost.records.settings_files import field_error, read_settings
 
 SCHEMA = Path(__file__).with_name("policy.schema.json")
 

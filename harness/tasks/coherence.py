@@ -5,9 +5,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from milepost.harness.checks import CHECK_KINDS
-from milepost.harness.settings_files import Place, field_error
 from milepost.harness.tasks.spec import CheckSpec, MilestoneSpec, TaskSpec
 from milepost.records.errors import suggest
+from milepost.records.settings_files import Place, field_error
 
 
 def order_of_play(path: Path, spec: TaskSpec) -> list[MilestoneSpec]:

@@ -7,7 +7,6 @@ from pathlib import Path, PureWindowsPath
 import msgspec
 
 from milepost.harness.sandboxes.inside.files import PAGE_BYTES
-from milepost.harness.settings_files import field_error, read_settings, read_text
 from milepost.harness.tasks.coherence import order_of_play
 from milepost.harness.tasks.files import TaskFiles
 from milepost.harness.tasks.spec import MilestoneSpec, TaskSpec
@@ -17,6 +16,7 @@ from milepost.harness.tools.state import joined
 from milepost.harness.workspaces.store import Store
 from milepost.harness.workspaces.tree import Tree, overlay
 from milepost.records.errors import InputError, suggest
+from milepost.records.settings_files import field_error, read_settings, read_text
 
 SCHEMA = Path(__file__).with_name("task.schema.json")
 TASK_FILE = "task.toml"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from milepost import benchmarks
-from milepost.harness.settings_files import field_error, read_settings
 from milepost.harness.tasks.sources import Source, folders_in, instances, known_family
 from milepost.records.errors import InputError
+from milepost.records.settings_files import field_error, read_settings
 
 SUITES = Path(benchmarks.__file__).resolve().parent
 SCHEMA = Path(__file__).with_name("suite.schema.json")

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from milepost.harness.settings_files import field_error
 from milepost.harness.tasks.load import TASK_FILE, load_task
 from milepost.harness.tasks.pins import budget_of, digest_of
 from milepost.harness.tasks.sources import Instance, Source, folders_in, instances
@@ -14,6 +13,7 @@ from milepost.harness.workspaces.store import Store
 from milepost.records.errors import InputError, suggest
 from milepost.records.plan import PlannedSuite, Standing
 from milepost.records.record import Workload
+from milepost.records.settings_files import field_error
 from milepost.tasks import FAMILIES
 
 MANY_TASKS = 20
