@@ -45,9 +45,10 @@ class Case:
                 break
             fact = self._random.choice(self.hops)
             facts = self._with(self._random.choice(steps)(fact), ARCHIVE_CLOSES) if fact.kind != "move" else []
-            if facts and Reading(self.question, facts).answer() == answer:
-                if len(found := deciding(self.question, facts)) > len(self.hops):
-                    self.facts, self.hops = facts, found
+            if not facts or Reading(self.question, facts).answer() != answer:
+                continue
+            if len(found := deciding(self.question, facts)) > len(self.hops):
+                self.facts, self.hops = facts, found
         return len(self.hops) == hops
 
     def add_look_alike(self) -> None:

@@ -152,4 +152,4 @@ def test_faults_in_pages_and_in_accepted_work_are_named(court):
         (limits, "30 days", "60 days", "needed no change"),
     ]:
         findings = trial.judge(milestone, {path: reference[path].replace(old, new)})
-        assert any(words in it.feedback for it in findings.values())
+        assert any(words in (it.feedback or "") for it in findings.values())
