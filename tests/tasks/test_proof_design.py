@@ -3,10 +3,12 @@ from itertools import product
 
 import pytest
 
+from milepost.harness.workspaces.globs import covered
 from milepost.records.record import Workload
 from milepost.tasks.proof import sources
 from milepost.tasks.proof.catalogue import BACK_END, MIDDLE_END, SIMPLIFY, Dialect
 from milepost.tasks.proof.design import Goal, compose
+from milepost.tasks.proof.settings import ALLOWED_PATHS
 
 PASSES = (SIMPLIFY, *MIDDLE_END, *BACK_END)
 DIALECTS = [Dialect(*bits) for bits in product((False, True), repeat=4)]
@@ -41,3 +43,16 @@ def test_no_comment_in_a_pass_changes_with_its_faults():
         goals = [Goal(topic, dialect, drawn) for dialect in DIALECTS for drawn in ((), slips)]
         texts = ["".join(sources.theories(goal).values()) for goal in goals]
         assert len({tuple(re.findall(r"\(\*.*?\*\)", text, re.DOTALL)) for text in texts}) == 1
+
+
+def test_what_a_build_leaves_behind_is_in_scope_and_a_frozen_source_is_not():
+    litter = [
+        ".depend",
+        ".lia.cache",
+        "theories/Lang.vo",
+        "theories/Lang.vok",
+        "theories/Lang.glob",
+        "theories/.Lang.aux",
+    ]
+    assert all(covered(path, ALLOWED_PATHS) for path in litter)
+    assert not covered("theories/Lang.v", ALLOWED_PATHS)
