@@ -158,7 +158,7 @@ class Case:
     def _outranked(self, _: Fact) -> list[Fact]:
         """A rival would have won, but was withdrawn or cut short."""
         rival = self._rival()
-        if self._random.random() < 0.5:
+        if self._random.random() < 0.5 or rival.start == self.question.day:
             return [rival, self._amendment("withdrawal", rival)]
         return [rival, self._amendment("end", rival, self._random.randint(rival.start, self.question.day - 1))]
 
