@@ -42,5 +42,5 @@ def command(runs: tuple[Path, ...], axis: str, metric: str, weights: str, penalt
     from milepost.scorers.metrics import find_metric
 
     pool = read_pool(runs)
-    groups = curve(pool.table, Axis(axis), find_metric(metric), FitSettings(Weights(weights), penalty))
+    groups = curve(pool.table, Axis(axis), find_metric(metric, pool.table), FitSettings(Weights(weights), penalty))
     print_groups(pool, groups, format_, curve_table)

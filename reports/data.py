@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from milepost.records.text import printable
 from milepost.scorers.figures import Figure, Group
@@ -13,7 +13,7 @@ _FIGURE_COLUMNS = ("value", "low", "high", "bound_low", "bound_high", "unknown_t
 
 def to_json(groups: Sequence[Group], notes: Sequence[str], **more: Sequence[Group]) -> str:
     """`more` names further lists of groups."""
-    lists = {name: [_group(group) for group in part] for name, part in {"groups": groups, **more}.items()}
+    lists = {name: [group_data(group) for group in part] for name, part in {"groups": groups, **more}.items()}
     return json.dumps({"schema_version": 1, **lists, "notes": notes}, allow_nan=False)
 
 
@@ -35,13 +35,13 @@ def _facts(group: Group) -> dict[str, object]:
     return {"agent_label": group.label, **vars(group.counts), "population": group.population}
 
 
-def _group(group: Group) -> Mapping[str, object]:
-    points = {"points": [_group(point) for point in group.points]} if group.points else {}
-    metrics = {key: _figure(figure) for key, figure in group.metrics.items()}
+def group_data(group: Group) -> dict[str, object]:
+    points = {"points": [group_data(point) for point in group.points]} if group.points else {}
+    metrics = {key: figure_data(figure) for key, figure in group.metrics.items()}
     return {**group.keys, **_facts(group), "metrics": metrics, **points}
 
 
-def _figure(figure: Figure) -> Mapping[str, object]:
+def figure_data(figure: Figure) -> dict[str, object]:
     extras = {
         "reason": figure.reason,
         "partial": figure.partial,

@@ -21,6 +21,7 @@ TITLES = {
     "pass_rate": "Passed",
     "accepted_rate": "Accepted",
     "partial_credit": "Partial credit",
+    "milestone_first_pass_rate": "Milestones passed unaided",
     "intervention_rate": "Any intervention",
     "avoidable_intervention_rate": "Avoidable",
     "milestone_intervention_rate": "Milestones helped",
@@ -39,6 +40,8 @@ TITLES = {
     "cycle_seconds_p95": "95th percentile time",
     "cost_per_trial": "Cost per trial",
     "cost_per_pass": "Cost per pass",
+    "true_cost_per_pass": "True cost per pass",
+    "expected_retries": "Retries per pass",
     "total_cost": "Total cost",
     "metered_cost": "Of which metered",
     "people_cost": "Of which people",
@@ -154,3 +157,8 @@ class Sections:
 
 def _along(overview: Overview, key: str) -> bool:
     return any(group.metrics[key].value is not None for group in overview.workloads)
+
+
+def name_of(key: str) -> str:
+    """A title that needs no section around it."""
+    return "Avoidable help" if key == "avoidable_intervention_rate" else TITLES[key]

@@ -28,7 +28,7 @@ def summary_table(run: Run) -> str:
     columns = [
         *_counts(groups),
         *(Column(name, [_rounded(group.metrics[key]) for group in groups]) for key, name in _SUMMARY_RATES.items()),
-        Column("cost", [_cell(group.metrics["total_cost"]) for group in groups]),
+        Column("cost", [wording.cell(group.metrics["total_cost"]) for group in groups]),
     ]
     room = room_beside(columns) - max(len(wording.labelled("", group)) for group in groups)
     lines = [grid(_names(groups, max(room, _LEAST_NAME_WIDTH)), columns), "", _footnotes(groups)]
@@ -99,17 +99,10 @@ def _out_of(part: int, whole: int) -> str:
 def _known(groups: Sequence[Group], keys: Sequence[str]) -> list[Column]:
     """A metric that no group has is left to the footnotes."""
     return [
-        Column(printable(key), [_cell(group.metrics[key]) for group in groups])
+        Column(printable(key), [wording.cell(group.metrics[key]) for group in groups])
         for key in keys
         if any(group.metrics[key].value is not None for group in groups)
     ]
-
-
-def _cell(figure: Figure) -> str:
-    if figure.value is None:
-        return "n/a"
-    text = wording.number(figure.value, figure.unit) + "*" * figure.partial + "!" * figure.extrapolated
-    return f"{text} ({interval})" if (interval := wording.interval(figure)) else text
 
 
 def _rounded(figure: Figure) -> str:

@@ -53,6 +53,13 @@ def interval(figure: Figure) -> str:
     return f"under {high}" if high else ""
 
 
+def cell(figure: Figure) -> str:
+    if figure.value is None:
+        return "n/a"
+    text = number(figure.value, figure.unit) + "*" * figure.partial + "!" * figure.extrapolated
+    return f"{text} ({ends})" if (ends := interval(figure)) else text
+
+
 def about_intervals(groups: Sequence[Group]) -> str:
     populations = dict.fromkeys(_POPULATIONS[group.population] for group in groups)
     return f"Intervals are 95%, for the result on {' or '.join(populations)}."

@@ -102,6 +102,12 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         Metric("pass_rate", Rate(flags.passed), "repairs"),
         Metric("accepted_rate", Rate(flags.accepted), "outcome"),
         Metric("partial_credit", Rate(column("credit")), "milestones"),
+        Metric(
+            "milestone_first_pass_rate",
+            Share(column("passed_unaided"), column("reached")),
+            "milestones",
+            otherwise=_NO_MILESTONE,
+        ),
         Metric("cancellation_rate", Rate(flags.cancelled), "outcome"),
     ),
     Topic.INTERVENTIONS: (
@@ -207,10 +213,11 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
 METRICS = {metric.key: metric for metrics in TOPICS.values() for metric in metrics}
 
 
-def find_metric(key: str) -> Metric:
-    if key not in METRICS:
-        raise InputError(f"--metric: there is no metric '{key}'. {suggest(key, METRICS)}")
-    return METRICS[key]
+def find_metric(key: str, table: pd.DataFrame, option: str = "--metric") -> Metric:
+    known = {metric.key: metric for metric in every_metric(table)}
+    if key not in known:
+        raise InputError(f"{option}: there is no metric '{key}' in these runs. {suggest(key, known)}")
+    return known[key]
 
 
 def every_metric(table: pd.DataFrame) -> list[Metric]:

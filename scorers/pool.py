@@ -9,7 +9,7 @@ import pandas as pd
 from milepost.records.record import Outcome
 from milepost.records.run_folder import Run
 from milepost.scorers import own_figures
-from milepost.scorers.table import run_names, tabulate
+from milepost.scorers.table import assumes_people, run_names, tabulate
 
 _LIMITS = ("steps", "seconds_limit", "token_limit", "cost_limit")
 _NAMED = 3  # how many agents or tasks a warning names
@@ -35,6 +35,12 @@ class Pool:
         """What is missing from the figures, and what the runs say of themselves."""
         own = dict.fromkeys(note for run in self.runs for note in run.plan.notes)
         return [*_missing_data(self.table), *self.uncounted_repairs, *own]
+
+    @property
+    def caveats(self) -> list[str]:
+        """What bears on a decision, whichever agents and tasks it pairs."""
+        assumed = ["Cost includes assumed human time for scripted interventions."] * assumes_people(self.table)
+        return [*_clashes(self.table), *assumed]
 
     @property
     def uncounted_repairs(self) -> list[str]:

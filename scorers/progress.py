@@ -12,6 +12,7 @@ class Progress(NamedTuple):
     credit: float | None = None
     reached: int | None = None
     helped: int | None = None  # reached milestones that had any intervention
+    passed_unaided: int | None = None  # of those reached: with no hint or repair
     correction_rounds: int | None = None
     mended: int | None = None  # milestones that were rejected and then passed
     mending_seconds: float | None = None
@@ -27,12 +28,14 @@ def progress(record: Record) -> Progress:
         return Progress(claims=1, false_claims=int(record.claim.done and record.outcome is not Outcome.ACCEPTED))
     reached = [milestone for milestone in record.milestones if milestone.status is not MilestoneStatus.NOT_REACHED]
     helped = [_helped(milestone) for milestone in reached]
+    hints = [it.interventions.hints for it in reached if it.status is MilestoneStatus.PASSED]
     mending = [seconds for milestone in reached if (seconds := _mending_seconds(milestone)) is not None]
     claims = [round_ for milestone in reached for round_ in milestone.rounds if round_.claim]
     return Progress(
         credit=_credit(record.milestones, record.milestone_count),
         reached=len(reached),
         helped=None if None in helped else helped.count(True),
+        passed_unaided=None if None in hints else hints.count(0),
         correction_rounds=sum(max(len(milestone.rounds) - 1, 0) for milestone in reached),
         mended=len(mending),
         mending_seconds=sum(mending),

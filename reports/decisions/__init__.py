@@ -1,0 +1,1 @@
+"""Comparisons, gates and selections, in words and as data."""

@@ -1,0 +1,117 @@
+"""How one figure differs between the two sides of a pair."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from operator import itemgetter
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from milepost.scorers import flags
+from milepost.scorers.decisions.pairing import Pair, Side
+from milepost.scorers.decisions.significance import Tails, paired_test
+from milepost.scorers.estimate import floats
+from milepost.scorers.estimators import Column
+from milepost.scorers.figures import Unit
+from milepost.scorers.grouping import Floats
+from milepost.scorers.intervals import Z
+from milepost.scorers.metrics import METRICS
+
+
+@dataclass(frozen=True)
+class Measure:
+    key: str
+    value: Column  # of each trial
+    more_is_better: bool
+
+    @property
+    def unit(self) -> Unit:
+        return METRICS[self.key].unit
+
+
+FIRST_PASS = Measure("first_pass_rate", flags.first_pass, True)
+PASS = Measure("pass_rate", flags.passed, True)
+AVOIDABLE = Measure("avoidable_intervention_rate", flags.avoidably_intervened, False)
+COST = Measure("cost_per_trial", itemgetter("cost"), False)
+MEASURES = (FIRST_PASS, PASS, AVOIDABLE, COST)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Over the paired tasks for which both sides record the figure."""
+
+    measure: Measure
+    tasks: list[str]
+    olds: list[Floats]  # for each task, its trials' values
+    news: list[Floats]
+
+    @cached_property
+    def by_task(self) -> Floats:
+        return _means(self.news) - _means(self.olds)
+
+    @cached_property
+    def before(self) -> float:
+        return float(_means(self.olds).mean())
+
+    @cached_property
+    def after(self) -> float:
+        return float(_means(self.news).mean())
+
+    @property
+    def change(self) -> float:
+        return float(self.by_task.mean())
+
+    @cached_property
+    def tails(self) -> Tails:
+        return paired_test(self.olds, self.news)
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return (rate_interval if self.measure.unit is Unit.SHARE else amount_interval)(self.by_task)
+
+
+def difference(pair: Pair, measure: Measure) -> Difference | str:
+    """Or the reason that there is none."""
+    if not pair.tasks:
+        return "no task can be paired"
+    if measure is COST and len(pair.before.rates | pair.after.rates) > 1:
+        return "the runs priced people or machines at different rates"
+    olds, news = (_values(one, measure, pair.tasks) for one in (pair.before, pair.after))
+    if tasks := [task for task in pair.tasks if task in olds and task in news]:
+        return Difference(measure, tasks, [olds[task] for task in tasks], [news[task] for task in tasks])
+    lacking = [one.run for one, values in ((pair.before, olds), (pair.after, news)) if len(values) < len(pair.tasks)]
+    return f"{METRICS[measure.key].needs} not recorded in {' or '.join(dict.fromkeys(lacking))}"
+
+
+def rate_interval(differences: Floats) -> tuple[float, float]:
+    """Bonett and Price's: Wald's, with one more task that was lost and one that was won, so that it never collapses."""
+    padded = np.concatenate([differences, [-1, 1]])
+    half = Z * padded.std() / np.sqrt(len(padded))
+    low, high = min(padded.mean() - half, differences.mean()), max(padded.mean() + half, differences.mean())
+    return max(-1.0, float(low)), min(1.0, float(high))
+
+
+def amount_interval(differences: Floats) -> tuple[float, float] | None:
+    """Student's. Where the tasks show no spread there is none, since a point would claim certainty."""
+    if np.ptp(differences) <= 1e-9 * np.abs(differences).max():
+        return None
+    half = stdtrit(len(differences) - 1, 0.975) * differences.std(ddof=1) / np.sqrt(len(differences))
+    return float(differences.mean() - half), float(differences.mean() + half)
+
+
+def _values(one: Side, measure: Measure, tasks: list[str]) -> Mapping[str, Floats]:
+    """An unknown cost loses its task. An undecided rate loses them all, as failures would be likelier to stay."""
+    trials = one.scored[one.scored["task"].isin(tasks)]
+    values = floats(measure.value(trials))
+    undecided = set(trials["task"][np.isnan(values)])
+    if measure.unit is Unit.SHARE and undecided:
+        return {}
+    rows = pd.Series(values).groupby(trials["task"].to_numpy()).indices
+    return {str(task): values[at] for task, at in rows.items() if task not in undecided}
+
+
+def _means(tasks: list[Floats]) -> Floats:
+    sizes = np.array([len(values) for values in tasks])
+    return np.asarray(np.add.reduceat(np.concatenate(tasks), np.cumsum(sizes) - sizes) / sizes, dtype=float)

@@ -1,0 +1,118 @@
+"""Which agent to choose, or that it is too close to call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from milepost.records.errors import InputError
+from milepost.scorers import flags
+from milepost.scorers.decisions.candidates import TRUE_COST, Candidate, candidates, with_review
+from milepost.scorers.decisions.criteria import Criteria
+from milepost.scorers.decisions.differences import FIRST_PASS, PASS, Difference, difference
+from milepost.scorers.decisions.pairing import Pair, agents_of, pair, require_agent, side
+from milepost.scorers.decisions.significance import LEVEL, holm, sign_flip
+from milepost.scorers.estimate import floats
+from milepost.scorers.pool import Pool
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    by: str  # the figure that ranks them
+    leader: Candidate
+    close: Sequence[Candidate]  # that it has not been shown to beat
+    rivals: int
+
+
+@dataclass(frozen=True)
+class Selection:
+    criteria: Criteria
+    figure: str  # of capability
+    candidates: Sequence[Candidate]  # the best first
+    frontier: Sequence[str]  # the cheapest first
+    recommendation: Recommendation | None  # None if no agent qualifies
+    tasks: int
+    left_out: int  # tasks on which the agents can't all be set side by side
+
+
+def select(pool: Pool, criteria: Criteria, named: Sequence[str] = ()) -> Selection:
+    """Among all the agents, or those `named`."""
+    agents = [require_agent(pool, name) for name in dict.fromkeys(named)] or agents_of(pool)
+    for name in criteria.access:
+        require_agent(pool, name, "--policy: access")
+    shared, table = _shared_tasks(pool, agents), pool.table[pool.table["agent"].isin(agents)]
+    common = replace(pool, table=table[table["task"].isin(shared)])
+    knows_hints = flags.first_pass(common.table)[common.table["scored"]].notna().all()
+    figure = criteria.figure or (FIRST_PASS.key if knows_hints else PASS.key)
+    records = [record for run in pool.runs for record in run.records if record.task_id in shared]
+    found = candidates(common.table, records, criteria, figure)
+    # The reference would always win, so stand-ins compete only where there is nothing else.
+    field = [it for it in found if not it.group.label] or found
+    qualified = [it for it in field if it.qualifies and _value(it, figure)]
+    same_rates = len(frozenset().union(*(side(pool, it.name).rates for it in qualified))) <= 1
+    priced = same_rates and all(_value(it, TRUE_COST) is not None for it in qualified)
+    by = TRUE_COST if criteria.prefer == "cost" and priced else figure
+
+    def rank(candidate: Candidate) -> tuple[bool, bool, float]:
+        value = _value(candidate, by)
+        return candidate not in qualified, value is None, (value or 0) * (1 if by == TRUE_COST else -1)
+
+    ranked = sorted(found, key=rank)
+    recommendation = _recommend(common, criteria, ranked[: len(qualified)], by) if qualified else None
+    left_out = table["task"].nunique() - len(shared)
+    return Selection(criteria, figure, ranked, frontier(field), recommendation, len(shared), left_out)
+
+
+def frontier(field: Sequence[Candidate]) -> list[str]:
+    """The agents for which no other is as cheap and passes as often, and is better at one or the other."""
+    known = [(_value(it, "cost_per_trial"), _value(it, "pass_rate"), it.name) for it in field]
+    points = sorted((cost, -rate, name) for cost, rate, name in known if cost is not None and rate is not None)
+    kept = points[:1]
+    for point in points[1:]:
+        if point[1] < kept[-1][1] or point[:2] == kept[-1][:2]:
+            kept.append(point)
+    return [name for *_, name in kept]
+
+
+def _shared_tasks(pool: Pool, agents: Sequence[str]) -> set[str]:
+    if not (sides := [side(pool, name) for name in agents]):
+        raise InputError("There are no trials to select from. Name a run that has some.")
+    if shared := set.intersection(*(set(pair(sides[0], other).tasks) for other in sides)):
+        return shared
+    raise InputError(
+        "There is no task that every agent was scored on, under the same version, supervisor, limits and policy. "
+        "Leave out a run, or choose agents with --agent."
+    )
+
+
+def _recommend(pool: Pool, criteria: Criteria, ranked: Sequence[Candidate], by: str) -> Recommendation:
+    leader, *rivals = ranked
+    pairs = [pair(side(pool, leader.name), side(pool, rival.name)) for rival in rivals]
+    chances = holm([_cost_test(one, criteria) if by == TRUE_COST else _rate_test(one, by) for one in pairs])
+    return Recommendation(by, leader, [it for it, p in zip(rivals, chances, strict=True) if p > LEVEL], len(rivals))
+
+
+def _rate_test(one: Pair, key: str) -> float:
+    found = difference(one, FIRST_PASS if key == FIRST_PASS.key else PASS)
+    return found.tails.either if isinstance(found, Difference) else 1
+
+
+def _cost_test(one: Pair, criteria: Criteria) -> float:
+    """Each task's part in the difference of the two ratios, about the ratio that they would share."""
+
+    def sums(table: pd.DataFrame) -> np.ndarray:
+        trials = with_review(table[table["finished"]], criteria.review)
+        each = pd.DataFrame({"cost": floats(trials["cost"]), "passes": floats(flags.passed(trials))})
+        return each.groupby(trials["task"].to_numpy()).sum().to_numpy().T
+
+    (old_cost, old_passes), (new_cost, new_passes) = sums(one.before.table), sums(one.after.table)
+    shared = (old_cost.sum() + new_cost.sum()) / (old_passes.sum() + new_passes.sum())
+    old, new = (
+        (cost - shared * passes) / passes.sum() for cost, passes in ((old_cost, old_passes), (new_cost, new_passes))
+    )
+    return sign_flip(new - old).either
+
+
+def _value(candidate: Candidate, key: str) -> float | None:
+    return candidate.group.metrics[key].value
