@@ -27,6 +27,10 @@ from milepost.records.text import printable
     type=click.Choice(DecimalMark, case_sensitive=False),
     help="The decimal mark, where a number such as 1,234 leaves it in doubt.",
 )
+@click.option("--score", metavar="NAME", help="Which of several scores or rewards decides a pass.")
+@click.option(
+    "--pass-at", metavar="SCORE", type=click.FloatRange(-1e15, 1e15), help="The least that passes.  [default: 1]"
+)
 def command(
     paths: tuple[Path, ...],
     format_name: str,
@@ -34,12 +38,16 @@ def command(
     agent: str | None,
     mappings: tuple[str, ...],
     decimal: DecimalMark | None,
+    score: str | None,
+    pass_at: float | None,
 ) -> None:
     """Make a run folder from results that you already have.
 
-    A table has a row for each trial, and the columns task_id, agent and outcome. Costs, times and
-    counts of help are optional.
+    A csv or jsonl table has a row for each trial, and the columns task_id, agent and outcome. Costs,
+    times and counts of help are optional. For harbor, inspect and terminal-bench, PATH may be a folder.
     """
-    imported = import_run(format_name, Source(paths, agent, mappings, decimal), out)
-    for line in (*imported.notes, *imported.hints, imported.summary(), f"Next: milepost score {shlex.quote(str(out))}"):
+    imported = import_run(format_name, Source(paths, agent, mappings, decimal, score, pass_at), out)
+    warnings = (f"Warning: {warning}" for warning in imported.warnings)
+    next_ = f"Next: milepost score {shlex.quote(str(out))}"
+    for line in (*imported.notes, *imported.hints, *warnings, imported.summary(), next_):
         click.echo(printable(line), err=True)

@@ -82,7 +82,7 @@ class PlannedTrial(Struct, frozen=True, kw_only=True):
 
 
 class Plan(Struct, frozen=True, kw_only=True):
-    """An imported run has a `source` and `notes`, and no tasks, agents or trials: its records are all there is."""
+    """An imported run has a `source` and `notes`, and no tasks or agents. It lists only its unfinished trials."""
 
     schema_version: Literal[1] = 1
     created: datetime
@@ -90,6 +90,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     source: str = "milepost"
     command: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # what a reader of the figures should know
+    warnings: tuple[str, ...] = ()  # reasons to doubt an imported source
     options: Options | None = None
     supervisor: str | None = None
     sandbox: str | None = None

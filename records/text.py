@@ -11,3 +11,7 @@ def printable(text: str) -> str:
 def file_name(text: str) -> str:
     """A short likeness of `text` that any file system takes. Different texts may give the same one."""
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:60].strip("-")
+
+
+def counted(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"

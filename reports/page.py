@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from milepost.records.text import printable
+from milepost.records.text import counted, printable
 from milepost.reports import wording
 from milepost.reports.sections import Sections, title
 from milepost.scorers.figures import Unit
@@ -22,7 +22,7 @@ def page(overview: Overview, sections: Sections, cards: Sequence[bytes], files: 
         finalize=_inert,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, title_of=title, Unit=Unit)
+    environment.globals.update(wording=wording, counted=counted, title_of=title, Unit=Unit)
     runs = overview.pool.runs
     return environment.get_template("index.html.j2").render(
         overview=overview,

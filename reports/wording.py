@@ -104,10 +104,6 @@ def short_names(names: list[str], width: int) -> list[str]:
     return [short[name] for name in names]
 
 
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
-
-
 def scale(ranges: Mapping[str, tuple[float, float]]) -> str:
     """A sentence, or nothing if no measure is known."""
     sizes = [f"{name} {f'{least:,.0f} to ' * bool(least < most)}{most:,.0f}" for name, (least, most) in ranges.items()]

@@ -40,7 +40,7 @@ class Pool:
     def caveats(self) -> list[str]:
         """What bears on a decision, whichever agents and tasks it pairs."""
         assumed = ["Cost includes assumed human time for scripted interventions."] * assumes_people(self.table)
-        return [*_clashes(self.table), *assumed]
+        return [*_doubts(self.runs), *_clashes(self.table), *assumed]
 
     @property
     def uncounted_repairs(self) -> list[str]:
@@ -63,7 +63,7 @@ def pool(runs: Sequence[Run]) -> Pool:
             kept.append(run)
     kept.sort(key=lambda run: run.path)
     table = tabulate(kept)
-    return Pool(tuple(kept), table, (*warnings, *_twins(kept), *_clashes(table), *unlike(table)))
+    return Pool(tuple(kept), table, (*warnings, *_doubts(kept), *_twins(kept), *_clashes(table), *unlike(table)))
 
 
 def unlike(table: pd.DataFrame) -> list[str]:
@@ -110,6 +110,10 @@ def _missing_data(table: pd.DataFrame) -> list[str]:
 def _holds(run: Run, other: Run) -> bool:
     by_id = {record.trial_id: record for record in run.records}
     return all(by_id.get(record.trial_id) == record for record in other.records)
+
+
+def _doubts(runs: Sequence[Run]) -> list[str]:
+    return list(dict.fromkeys(warning for run in runs for warning in run.plan.warnings))
 
 
 def _twins(runs: Sequence[Run]) -> Iterator[str]:

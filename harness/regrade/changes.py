@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from milepost.records.events import Judged
 from milepost.records.record import Outcome, Record
-from milepost.records.text import printable
+from milepost.records.text import counted, printable
 
 CHANGES_FILE = "regrade.json"
 MAX_TRIALS_SHOWN = 30
@@ -65,8 +65,8 @@ def compare(before: Record, after: Record, then: Mapping[str, Judged | None], no
 
 def as_text(changes: Changes) -> str:
     trials = changes.trials
-    judged = f"Judged {_count(sum(each.submissions for each in trials), 'submission')} again"
-    lines = [f"{judged}, in {_count(len(trials), 'trial')}."]
+    judged = f"Judged {counted(sum(each.submissions for each in trials), 'submission')} again"
+    lines = [f"{judged}, in {counted(len(trials), 'trial')}."]
     moved = [each for each in trials if each.before != each.after]
     flips = [verdict for each in trials for verdict in each.verdicts]
     if not (moved or flips):
@@ -115,7 +115,3 @@ def _result(record: Record) -> Result:
         hints=record.interventions.hints,
         repairs=record.interventions.repairs,
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -7,9 +7,12 @@ from hashlib import sha256
 from pathlib import Path
 
 from milepost.records.errors import InputError
+from milepost.records.plan import PlannedTrial
 from milepost.records.record import Outcome, Record
+from milepost.records.text import counted
 
-MAX_MEGABYTES = 50
+TABLE_MEGABYTES = 50
+JSON_MEGABYTES = 500  # other harnesses keep transcripts among their results
 
 
 class DecimalMark(Enum):
@@ -23,12 +26,14 @@ class Source:
     agent: str | None = None
     mappings: tuple[str, ...] = ()  # each FIELD=COLUMN
     decimal: DecimalMark | None = None
+    score: str | None = None  # which of several decides a pass
+    pass_at: float | None = None
 
-    def texts(self) -> Iterator[tuple[Path, str]]:
+    def texts(self, megabytes: int = JSON_MEGABYTES) -> Iterator[tuple[Path, str]]:
         """Each file's text. A file that repeats another is refused, since its trials would count twice."""
         seen: dict[bytes, Path] = {}
         for path in self.paths:
-            text = _read_text(path)
+            text = read_text(path, megabytes)
             digest = sha256("\n".join(text.strip().splitlines()).encode()).digest()
             if digest in seen:
                 raise InputError(f"{path}: the same as {seen[digest]}, so its trials would count twice. Name it once.")
@@ -41,26 +46,29 @@ class Imported:
     records: tuple[Record, ...]
     notes: tuple[str, ...]  # kept with the run, so they name files but never folders
     hints: tuple[str, ...] = ()  # for the person who is importing
+    warnings: tuple[str, ...] = ()  # kept too: reasons to doubt the source
+    unfinished: tuple[PlannedTrial, ...] = ()
 
     def summary(self) -> str:
-        tasks = _counted(len({record.task_id for record in self.records}), "task")
-        agents = _counted(len({record.agent for record in self.records}), "agent")
-        text = f"Imported {_counted(len(self.records), 'trial')} of {tasks} by {agents}."
+        tasks = counted(len({record.task_id for record in self.records}), "task")
+        agents = counted(len({record.agent for record in self.records}), "agent")
+        text = f"Imported {counted(len(self.records), 'trial')} of {tasks} by {agents}."
         if errors := sum(record.outcome is Outcome.ERROR for record in self.records):
-            text += f" {_counted(errors, 'trial')} ended in error: kept as missing data, never counted as a fail."
+            text += f" {counted(errors, 'trial')} ended in error: kept as missing data, never counted as a fail."
+        if self.unfinished:
+            text += f" Planned, but with no result: {len(self.unfinished):,}."
         return text
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _read_text(path: Path) -> str:
-    limit = MAX_MEGABYTES * 10**6
+def read_text(path: Path, megabytes: int = JSON_MEGABYTES) -> str:
+    limit = megabytes * 10**6
+    too_large = InputError(f"{path}: larger than {megabytes} MB. Remove what is not needed, or split it into files.")
+    if path.stat().st_size > limit:
+        raise too_large
     with path.open("rb") as file:
-        data = file.read(limit + 1)
+        data = file.read(limit + 1)  # a pipe has no size
     if len(data) > limit:
-        raise InputError(f"{path}: larger than {MAX_MEGABYTES} MB. Remove unused columns, or split it into files.")
+        raise too_large
     remedy = "Save it as UTF-8 (in a spreadsheet, as 'CSV UTF-8')."
     try:
         text = data.decode("utf-8-sig")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from milepost.reports import wording
+from milepost.records.text import counted
 from milepost.reports.decisions import pairs
 from milepost.reports.document import Block, Bullets, Heading, Table
 from milepost.reports.sections import name_of
@@ -39,15 +39,13 @@ def answer(one: Comparison) -> Iterator[str]:
         yield "Their pass rates can't be compared: " + next(iter(one.unjudged.values())) + "."
         return
     found = headline.difference
-    result = (
-        f"{name_of(found.measure.key).lower()}, {pairs.change_of(found)} on {wording.count(len(found.tasks), 'task')}"
-    )
+    result = f"{name_of(found.measure.key).lower()}, {pairs.change_of(found)} on {counted(len(found.tasks), 'task')}"
     if headline.verdict is not Verdict.TOO_CLOSE:
         yield f"{after} is {_VERDICTS[headline.verdict]} than {before}: {result}."
         if headline.p_families is not None and headline.p_families > LEVEL:
             yield f"Too few families show it to say so of other kinds of work ({pairs.p_is(headline.p_families)})."
     elif one.more_tasks and one.more_trials:
-        more = f"{wording.count(one.more_tasks, 'more task')} ({wording.count(one.more_trials, 'trial')} between them)"
+        more = f"{counted(one.more_tasks, 'more task')} ({counted(one.more_trials, 'trial')} between them)"
         yield f"Too close to call: {result}."
         yield f"If the difference is as seen, about {more} would settle it, with a chance of {POWER:.0%}."
     else:

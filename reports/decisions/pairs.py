@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from milepost.records.text import counted
 from milepost.reports import wording
 from milepost.reports.document import Block, Table
 from milepost.scorers.decisions.comparison import Flip
@@ -61,7 +62,7 @@ def left_out(pair: Pair) -> Iterator[str]:
         if side.errors or side.unfinished:
             counts = {"errors": side.errors, "unfinished": side.unfinished}
             missing = ", ".join(f"{kind} {count:,}" for kind, count in counts.items() if count)
-            yield f"Of {wording.count(len(side.table), 'trial')} by {name}, some are in no figure: {missing}."
+            yield f"Of {counted(len(side.table), 'trial')} by {name}, some are in no figure: {missing}."
     if any(side.scored["task_digest"].isna().any() for side in (pair.before, pair.after)):
         yield "Some tasks have no digest, so they are paired by id alone. Whether they changed is not known."
     if any(side.scored["flag_only"].any() for side in (pair.before, pair.after)):
@@ -73,7 +74,7 @@ def flip_blocks(flips: Sequence[Flip], rate: str) -> Iterator[Block]:
         rose = sum(flip.rose for flip in flips)
         shown = flips if len(flips) <= SHOWN_FLIPS else [*flips[: SHOWN_FLIPS - 5], *flips[-5:]]
         some = f" These are {len(shown)} of them; --format json has all." * (len(shown) < len(flips))
-        yield f"{rate}: {wording.count(len(flips) - rose, 'task')} fell and {rose:,} rose.{some}"
+        yield f"{rate}: {counted(len(flips) - rose, 'task')} fell and {rose:,} rose.{some}"
         yield Table(
             ("Task", "Before", "After"),
             [[it.task, *("{} of {}".format(*n) for n in (it.before, it.after))] for it in shown],

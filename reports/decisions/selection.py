@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from milepost.records.text import counted
 from milepost.reports import wording
 from milepost.reports.data import figure_data, group_data
 from milepost.reports.document import Block, Bullets, Heading, Table
@@ -17,9 +18,7 @@ _COSTS = ("pass_rate", "cost_per_trial", RETRIES, "cost_per_pass", TRUE_COST)
 def blocks(selection: Selection) -> Iterator[Block]:
     found, criteria = selection.candidates, selection.criteria
     yield " ".join(answer(selection))
-    yield Heading(
-        f"Capability: {name_of(selection.figure).lower()}, on {wording.count(selection.tasks, 'shared task')}"
-    )
+    yield Heading(f"Capability: {name_of(selection.figure).lower()}, on {counted(selection.tasks, 'shared task')}")
     wanted = [
         f"{name} ≥ {wording.number(least, METRICS[selection.figure].unit)}"
         for name, least in criteria.thresholds.items()
@@ -105,7 +104,7 @@ def _method(selection: Selection) -> Iterator[str]:
     reviewed = review.usd_per_hour and (review.hours_per_trial or review.hours_per_pass)
     yield "Cost per pass includes the trials that did not pass. " + (added if reviewed else "No review is priced in.")
     if selection.left_out:
-        yield f"Left out: {wording.count(selection.left_out, 'task')} that the agents did not all meet alike."
+        yield f"Left out: {counted(selection.left_out, 'task')} that the agents did not all meet alike."
     if len({bool(it.group.label) for it in selection.candidates}) > 1:
         yield "Scripted and simulated agents are shown, but not recommended or put on the frontier."
     yield wording.about_intervals([it.group for it in selection.candidates])

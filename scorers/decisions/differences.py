@@ -77,7 +77,7 @@ def difference(pair: Pair, measure: Measure) -> Difference | str:
     if not pair.tasks:
         return "no task can be paired"
     if measure is COST and len(pair.before.rates | pair.after.rates) > 1:
-        return "the runs priced people or machines at different rates"
+        return "the runs did not price people and machines alike"
     olds, news = (_values(one, measure, pair.tasks) for one in (pair.before, pair.after))
     if tasks := [task for task in pair.tasks if task in olds and task in news]:
         return Difference(measure, tasks, [olds[task] for task in tasks], [news[task] for task in tasks])

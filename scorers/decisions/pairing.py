@@ -61,7 +61,9 @@ def side(pool: Pool, agent: str) -> Side:
     table = pool.table[pool.table["agent"] == agent]
     runs = sorted(table["run"].unique())
     plans = [run.plan for run, name in zip(pool.runs, run_names(pool.runs), strict=True) if name in runs]
-    rates = frozenset((it.people, it.machine, it.operations) for plan in plans if (it := plan.rates))
+    rates = frozenset[object]((it.people, it.machine, it.operations) for plan in plans if (it := plan.rates))
+    if ((table["cost"] == table["model_cost"]) & table["people_cost"].isna()).any():
+        rates |= {"the model alone"}
     return Side(", ".join(runs), agent, table, rates)
 
 

@@ -77,7 +77,7 @@ def test_costs_at_other_rates_are_not_judged(tmp_path):
     dearer = replace(RATES, people=replace(RATES.people, usd_per_hour=500))
     run, baseline = run_in(tmp_path, priced(3), rates=dearer), run_in(tmp_path, priced(), rates=RATES)
     (agent,) = decided("gate", run, "--baseline", baseline)["agents"]
-    assert "different rates" in agent["metrics"]["cost_per_trial"]["reason"]
+    assert "people and machines alike" in agent["metrics"]["cost_per_trial"]["reason"]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from milepost.records.importers import import_run
@@ -15,6 +18,22 @@ def load(tmp_path_factory):
         for path, table in zip(paths, tables, strict=True):
             path.write_bytes(table if isinstance(table, bytes) else table.encode())
         import_run("csv", Source(paths, **options), folder / "run")
+        return read_run(folder / "run")
+
+    return run
+
+
+@pytest.fixture
+def load_from(tmp_path_factory):
+    """Imports paths, or documents that it first writes as JSON."""
+
+    def run(format_name, *sources, **options):
+        folder = tmp_path_factory.mktemp("import")
+        paths = [it if isinstance(it, Path) else folder / f"agent-{at}.json" for at, it in enumerate(sources)]
+        for path, source in zip(paths, sources, strict=True):
+            if path is not source:
+                path.write_text(source if isinstance(source, str) else json.dumps(source))
+        import_run(format_name, Source(tuple(paths), **options), folder / "run")
         return read_run(folder / "run")
 
     return run

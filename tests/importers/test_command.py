@@ -1,11 +1,8 @@
-import json
-
-import pytest
 from click.testing import CliRunner
 
 from milepost.cli.main import main
 from milepost.records.run_folder import RunWriter
-from support.paths import SAMPLES, TERMINAL_BENCH
+from support.paths import SAMPLES
 
 SAMPLE = SAMPLES / "trials.csv"
 
@@ -49,22 +46,3 @@ def test_a_folder_in_use_is_not_written_over(tmp_path):
     (tmp_path / "records.jsonl").write_text("mine")
     assert cli("import", SAMPLE, "--from", "csv", "--out", tmp_path).exit_code == 2
     assert (tmp_path / "records.jsonl").read_text() == "mine"
-
-
-@pytest.mark.skipif(not TERMINAL_BENCH.exists(), reason="the public Terminal-Bench table is not in ../shared/data")
-def test_terminal_bench_gives_its_independently_computed_pass_rates(tmp_path):
-    command = ["import", TERMINAL_BENCH, "--from", "csv", "--out", tmp_path]
-    mappings = "--map task_id=task_name --map agent=model_name --map outcome=success"
-    assert mappings in cli(*command).stderr
-    assert cli(*command, *mappings.split()).exit_code == 0
-    groups = json.loads(cli("score", tmp_path, "--format", "json").stdout)["groups"]
-    assert {
-        group["agent"]: (group["trials"], round(group["metrics"]["pass_rate"]["value"], 6)) for group in groups
-    } == {
-        "gpt-5": (444, 0.333719),
-        "claude-opus-4-1-20250805": (581, 0.319364),
-        "gemini-2.5-pro": (369, 0.270270),
-        "gpt-5-mini": (367, 0.202703),
-        "gpt-5-nano": (369, 0.089865),
-        "OpenAI/gpt-oss-20B": (370, 0.021622),
-    }

@@ -3,7 +3,6 @@ import re
 import pytest
 
 from milepost.records.errors import InputError
-from milepost.records.importers import source
 from milepost.records.record import AgentLabel, Budget, BudgetSource, Interventions, Outcome, Tokens, Workload
 from support.paths import SAMPLES
 
@@ -153,6 +152,6 @@ def test_the_same_table_twice_is_refused(load):
 
 
 def test_a_file_past_the_size_limit_is_refused(load, monkeypatch):
-    monkeypatch.setattr(source, "MAX_MEGABYTES", 1)
+    monkeypatch.setattr("milepost.records.importers.table.TABLE_MEGABYTES", 1)
     with pytest.raises(InputError, match="larger than 1 MB"):
         load(SAMPLE + " " * 10**6)

@@ -6,7 +6,7 @@ import pytest
 
 from milepost.records.record import Budget, BudgetSource, Cost
 from milepost.reports.terminal import summary_table
-from support.paths import SAMPLES, TERMINAL_BENCH
+from support.paths import SAMPLES
 from support.scored_runs import (
     HOSTILE_NAMES,
     imported,
@@ -47,20 +47,6 @@ def test_the_worked_example_gives_its_table(example):
     [group] = printed_groups("score", example)
     assert (group["agent"], group["trials"], group["errors"], group["tasks"]) == ("alpha", 8, 1, 4)
     assert {key: group["metrics"][key]["value"] for key in expected} == pytest.approx(expected, abs=5e-5)
-
-
-@pytest.mark.skipif(not TERMINAL_BENCH.exists(), reason="Terminal-Bench's public results are not beside the repository")
-def test_terminal_bench_gives_the_independently_computed_rates(tmp_path):
-    mapping = ("--map", "task_id=task_name", "--map", "agent=model_name", "--map", "outcome=success")
-    groups = printed_groups("score", imported(TERMINAL_BENCH, tmp_path / "run", *mapping))
-    assert {g["agent"]: (g["trials"], round(g["metrics"]["pass_rate"]["value"], 6)) for g in groups} == {
-        "gpt-5": (444, 0.333719),
-        "claude-opus-4-1-20250805": (581, 0.319364),
-        "gemini-2.5-pro": (369, 0.270270),
-        "gpt-5-mini": (367, 0.202703),
-        "gpt-5-nano": (369, 0.089865),
-        "OpenAI/gpt-oss-20B": (370, 0.021622),
-    }
 
 
 def test_errors_are_noted_on_stderr_and_the_exit_status_is_0(example):

@@ -81,8 +81,8 @@ def printed_groups(*arguments):
     return json.loads(result.stdout, parse_constant=pytest.fail)["groups"]
 
 
-def imported(table, out, *options):
-    result = milepost("import", table, "--from", "csv", "--out", out, *options)
+def imported(path, out, *options, format_="csv"):
+    result = milepost("import", path, "--from", format_, "--out", out, *options)
     assert result.exit_code == 0, result.output
     return out
 

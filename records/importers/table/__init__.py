@@ -1,31 +1,32 @@
 """`--from csv`: a team's own table, with one trial in each row."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from milepost.records.errors import InputError
-from milepost.records.importers.source import Imported, Source
+from milepost.records.importers.source import TABLE_MEGABYTES, Imported, Source
 from milepost.records.importers.table.columns import Field, Layout, lay_out, parse_mappings, wanted_keys
 from milepost.records.importers.table.grid import Grid, read_grid
 from milepost.records.importers.table.merge import lookalike_notes, merge
 from milepost.records.importers.table.rows import Trial, read_trials
 
 
-def read_tables(source: Source) -> Imported:
+def read(source: Source) -> Imported:
+    wanted = wanted_keys(parse_mappings(source.mappings))
+    return read_grids((read_grid(path, text, wanted) for path, text in source.texts(TABLE_MEGABYTES)), source, "csv")
+
+
+def read_grids(grids: Iterable[Grid], source: Source, format_name: str) -> Imported:
     mappings = parse_mappings(source.mappings)
-    if source.agent is not None and not source.agent.strip():
-        raise InputError("--agent: the name is blank. Give one, or leave the option out.")
     trials: list[Trial] = []
     notes: list[str] = []
     hints: list[str] = []
-    for path, text in source.texts():
-        grid = read_grid(path, text, wanted_keys(mappings))
+    for grid in grids:
         layout = lay_out(grid, mappings, agent_given=source.agent is not None)
         found = read_trials(grid, layout, source)
         trials += found
-        notes += [f"{path.name}: {note}" for note in _notes(grid, layout, found)]
+        notes += [f"{grid.path.name}: {note}" for note in _notes(grid, layout, found)]
         hints += layout.hints
-    records = merge(trials)
+    records = merge(trials, format_name)
     return Imported(records, (*notes, *lookalike_notes(records)), tuple(dict.fromkeys(hints)))
 
 

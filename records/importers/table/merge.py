@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from unicodedata import normalize
-from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from milepost.records.errors import InputError
+from milepost.records.importers.gathering import trial_id
 from milepost.records.importers.table.rows import Trial
 from milepost.records.record import Record
 
@@ -22,15 +22,15 @@ _FACTS = {
 }
 
 
-def merge(trials: Sequence[Trial]) -> tuple[Record, ...]:
+def merge(trials: Sequence[Trial], format_name: str) -> tuple[Record, ...]:
     _check_each_once(trials)
     facts = {fact: _agreed(trials, fact, owner) for fact, owner in _FACTS.items()}
     records = []
     for trial, attempt in zip(trials, _attempts(trials), strict=True):
         record = trial.record
         known = {fact: facts[fact].get(getattr(record, owner)) for fact, owner in _FACTS.items()}
-        trial_id = f"{quote(record.task_id, safe='')}+{quote(record.agent, safe='')}+{attempt}"
-        records.append(replace(record, trial_id=trial_id, attempt=attempt, **known))
+        id_ = trial_id(record.task_id, record.agent, attempt)
+        records.append(replace(record, trial_id=id_, source=format_name, attempt=attempt, **known))
     return tuple(records)
 
 

@@ -134,7 +134,6 @@ def _record(cells: _Cells, agent: str | None) -> Record:
     budget = cells.amount(Field.BUDGET_USD)
     return Record(
         trial_id="",
-        source="csv",
         task_id=cells.required(Field.TASK_ID, read_name),
         family=cells.optional(Field.FAMILY, read_name),
         workload=cells.choice(Field.WORKLOAD, Workload),
