@@ -13,7 +13,7 @@ from milepost.records.text import printable
 @click.option("--out", metavar="DIR", required=True, type=click.Path(path_type=Path), help="The folder to write.")
 def command(trial: Path, at: str | None, out: Path) -> None:
     """Write out a trial's workspace, as it was at a checkpoint."""
-    from milepost.harness.workspaces.checkout import check_out
+    from milepost.records.workspaces.checkout import check_out
 
     name, left_out = check_out(trial, at, out)
     for path in left_out:

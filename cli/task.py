@@ -54,8 +54,8 @@ def pin(suite: str) -> None:
     from tempfile import TemporaryDirectory
 
     from milepost.harness.tasks.targets import Selection, load_tasks
-    from milepost.harness.workspaces.store import Store
     from milepost.records.errors import InputError
+    from milepost.records.workspaces.store import Store
 
     with TemporaryDirectory(prefix="milepost-") as scratch:
         loaded = load_tasks(Selection([suite]), Path(scratch), Store(Path(scratch, "objects")))

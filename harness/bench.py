@@ -24,13 +24,13 @@ from milepost.harness.tools.contract import Code, Contract, ToolResult, as_json
 from milepost.harness.tools.requests import ToolRequests, install_client
 from milepost.harness.tools.switchboard import Caller, Switchboard
 from milepost.harness.workspace import Workspace, copy_paths
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Kind, Tree, changed_paths
 from milepost.records import events
 from milepost.records.events import Intervened, InterventionKind
 from milepost.records.policy import Subject
 from milepost.records.record import Claim, Stop
 from milepost.records.text import printable
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import Kind, Tree, changed_paths
 
 if TYPE_CHECKING:
     from milepost.harness.gateway.server import Handler

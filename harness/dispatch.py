@@ -18,12 +18,12 @@ from milepost.harness.settings import default_jobs
 from milepost.harness.sitting import Shared
 from milepost.harness.trial_runner import run_trial
 from milepost.harness.watcher import Watcher
-from milepost.harness.workspaces.store import Store
 from milepost.records.costs import dollars
 from milepost.records.history import in_force
 from milepost.records.plan import Plan
 from milepost.records.record import Record
 from milepost.records.run_folder import OBJECTS, TRIALS, RunWriter, read_events
+from milepost.records.workspaces.store import Store
 
 REPLY_SECONDS = 1.5
 SAVING_SECONDS = 1.5

@@ -11,7 +11,7 @@ from milepost.harness.errors import HarnessError
 from milepost.harness.sandboxes import BACKENDS, Site
 from milepost.harness.sandboxes.protocol import Environment, UnavailableError
 from milepost.harness.sandboxes.sandbox import Command, Sandbox
-from milepost.harness.workspaces.store import Store
+from milepost.records.workspaces.store import Store
 
 PROBE_SECONDS = 60
 

@@ -4,7 +4,7 @@ import re
 
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.task import Milestone, Task
-from milepost.harness.workspaces.tree import TOOL_STATE, Kind, Tree
+from milepost.records.workspaces.tree import TOOL_STATE, Kind, Tree
 
 _TEST = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)test_[^/]*$|[_.](test|spec)\.\w+$|Tests?\.(java|kt|cs)$")
 

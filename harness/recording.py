@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from milepost.harness.workspaces.checkpoints import read_history, tree_at
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Kind, Tree
 from milepost.records import events as e
 from milepost.records.errors import InputError
 from milepost.records.events import InterventionKind, LoggedEvent
 from milepost.records.history import events_of, in_force
 from milepost.records.run_folder import CHECKPOINTS, OBJECTS, read_events
+from milepost.records.workspaces.checkpoints import read_history, tree_at
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import Kind, Tree
 
 Wanted = TypeVar("Wanted")
 

@@ -15,10 +15,10 @@ from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.spec import Limits
 from milepost.harness.tasks.task import Check, Milestone, Task
 from milepost.harness.workspace import Workspace
-from milepost.harness.workspaces.tree import TOOL_STATE, changed_paths
 from milepost.records.events import Act, Intervened, InterventionKind, Judged, TrialEnded
 from milepost.records.record import CheckResult, Outcome
 from milepost.records.text import file_name, printable
+from milepost.records.workspaces.tree import TOOL_STATE, changed_paths
 
 MAX_RECORDED_PATHS = 100
 

@@ -39,13 +39,13 @@ from milepost.harness.tools.toolbox import Toolbox
 from milepost.harness.trial import Trial
 from milepost.harness.watcher import Watcher
 from milepost.harness.workspace import Workspace
-from milepost.harness.workspaces.checkpoints import Checkpoints
-from milepost.harness.workspaces.store import Store
 from milepost.records import events as e
 from milepost.records.history import events_of, in_force
 from milepost.records.plan import Caps
 from milepost.records.record import Record
 from milepost.records.run_folder import CHECKPOINTS
+from milepost.records.workspaces.checkpoints import Checkpoints
+from milepost.records.workspaces.store import Store
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from milepost.harness.sandboxes.sandbox import Sandbox
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.targets import Loaded, Selection, load_tasks
 from milepost.harness.tasks.task import Task
-from milepost.harness.workspaces.store import Store
 from milepost.records.errors import InputError
+from milepost.records.workspaces.store import Store
 
 NO_ISOLATION = (
     "Warning: the process sandbox has no isolation: agents and checks run with your rights, and can see hidden files. "

@@ -12,10 +12,10 @@ from milepost.harness.sandboxes.sandbox import Command, RefusedError, Sandbox
 from milepost.harness.tasks.task import Milestone
 from milepost.harness.tools.state import joined, state_in, work_in
 from milepost.harness.tools.toolbox import Toolbox
-from milepost.harness.workspaces.checkpoints import START, Checkpoints, tree_at
-from milepost.harness.workspaces.tree import Tree, overlay, parents
 from milepost.records.events import Checkpointed, RolledBack, TrialResumed
 from milepost.records.history import SET_ASIDE, events_of
+from milepost.records.workspaces.checkpoints import START, Checkpoints, tree_at
+from milepost.records.workspaces.tree import Tree, overlay, parents
 
 REMOVAL_SECONDS = 120
 

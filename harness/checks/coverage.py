@@ -10,7 +10,7 @@ from milepost.harness.checks.formats.coverage_reports import Lines, read_cobertu
 from milepost.harness.checks.hearing import INSIDE, AbnormalError, Hearing
 from milepost.harness.checks.protocol import CheckKind, Finding, Misuses, listed, unless_a_fraction
 from milepost.harness.tasks.spec import CheckSpec
-from milepost.harness.workspaces.tree import Tree, without
+from milepost.records.workspaces.tree import Tree, without
 
 READERS = {"cobertura": read_cobertura, "lcov": read_lcov}
 SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|c|cc|cpp|cxx|java|kt|scala|cs|rb|php|swift|dart|lua|ex)$(?<!\.d\.ts)")

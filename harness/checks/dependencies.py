@@ -11,8 +11,8 @@ from milepost.harness.checks.formats.manifests import canonical
 from milepost.harness.checks.hearing import Hearing
 from milepost.harness.checks.protocol import CheckKind, Finding, Misuses, listed
 from milepost.harness.tasks.spec import CheckSpec
-from milepost.harness.workspaces.tree import parents
 from milepost.records.errors import suggest
+from milepost.records.workspaces.tree import parents
 
 ECOSYSTEMS = ("python", "npm", "go", "cargo")
 IMPORT = "import"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 from milepost.harness.tasks.task import Milestone, Task
-from milepost.harness.workspaces.tree import TOOL_STATE, Tree, escaping_links, overlay, without
+from milepost.records.workspaces.tree import TOOL_STATE, Tree, escaping_links, overlay, without
 
 
 @dataclass(frozen=True)

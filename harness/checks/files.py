@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 from pathlib import PureWindowsPath
 
-from milepost.harness.workspaces.globs import covered
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import MAX_LINK_HOPS, Entry, Kind, Tree
+from milepost.harness.globs import covered
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import MAX_LINK_HOPS, Entry, Kind, Tree
 
 MAX_TEXT_BYTES = 8 * 1024**2
 

@@ -12,7 +12,7 @@ from milepost.harness.checks.files import Files
 from milepost.harness.sandboxes.result import CommandResult
 from milepost.harness.sandboxes.sandbox import Command, Sandbox
 from milepost.harness.tasks.task import Check
-from milepost.harness.workspaces.tree import Tree, without
+from milepost.records.workspaces.tree import Tree, without
 
 INSIDE = Path(__file__).with_name("inside")
 MAX_REPORT_FILE_BYTES = 32 * 1024**2

@@ -9,10 +9,10 @@ from milepost.harness.checks.examiner import Examination, Examiner, OpenSandbox
 from milepost.harness.checks.exhibit import Exhibit
 from milepost.harness.checks.rubric import NoOpinionError
 from milepost.harness.errors import BrokenTaskError
+from milepost.harness.globs import covered
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.task import Check, Milestone
-from milepost.harness.workspaces.globs import covered
-from milepost.harness.workspaces.tree import TOOL_STATE, Kind, Tree, changed_paths, escaping_links, without
+from milepost.records.workspaces.tree import TOOL_STATE, Kind, Tree, changed_paths, escaping_links, without
 
 # Files that Python or pytest would load unasked.
 RUNNER_HOOKS = frozenset(

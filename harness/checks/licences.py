@@ -10,7 +10,7 @@ from milepost.harness.checks.formats.spdx import MAX_EXPRESSION, identify, licen
 from milepost.harness.checks.hearing import Hearing
 from milepost.harness.checks.protocol import CheckKind, Finding, Misuses, listed, told
 from milepost.harness.tasks.spec import CheckSpec
-from milepost.harness.workspaces.tree import Kind
+from milepost.records.workspaces.tree import Kind
 
 LICENCE_FILE = re.compile(
     r"(?i:(^|/)((\w+-)?(un)?licen[cs]e|copying\d?)([-_]([\w-]|\.\d)+|\.(lesser|lib|mit|bsd|apache\d?|gpl\d?))?"

@@ -9,8 +9,8 @@ from milepost.harness.checks.files import Files, UnreadableError
 from milepost.harness.checks.hearing import Hearing
 from milepost.harness.checks.protocol import CheckKind, Finding, listed, told
 from milepost.harness.tasks.spec import CheckSpec
-from milepost.harness.workspaces.tree import Kind
 from milepost.records.secrets import find_secrets
+from milepost.records.workspaces.tree import Kind
 
 MAX_FOUND = 1000
 MAX_SEARCHES = 1000

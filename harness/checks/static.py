@@ -8,8 +8,8 @@ from milepost.harness.checks.files import Files, UnreadableError
 from milepost.harness.checks.formats.sarif import Breach, read_sarif
 from milepost.harness.checks.hearing import AbnormalError, Hearing, ended_with
 from milepost.harness.checks.protocol import CheckKind, Finding, Misuses, listed
+from milepost.harness.globs import covered
 from milepost.harness.tasks.spec import CheckSpec, StaticRules
-from milepost.harness.workspaces.globs import covered
 
 SYNTAX = "syntax"
 FIRST_SHELL_STATUS = 126  # linters use the statuses below it to say what they found

@@ -9,10 +9,10 @@ from milepost.harness.gateway.upstream import Incoming
 from milepost.harness.journal import Journal
 from milepost.harness.limits.ledger import Spend, charge
 from milepost.harness.pricing import Price
-from milepost.harness.workspaces.store import Store
 from milepost.records import events as e
 from milepost.records.history import INTERRUPTED
 from milepost.records.rates import Rates
+from milepost.records.workspaces.store import Store
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from milepost.harness.gateway.access import Route
 from milepost.harness.gateway.endpoint import Endpoint
 from milepost.harness.gateway.traffic import Changes, Pace, Traffic
 from milepost.harness.gateway.upstream import open_session
-from milepost.harness.workspaces.store import Store
 from milepost.records.events import Event
 from milepost.records.rates import Rates
+from milepost.records.workspaces.store import Store
 
 Result = TypeVar("Result")
 

@@ -4,9 +4,9 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from milepost.harness.workspaces.store import Store
 from milepost.records.events import BoundsWidened, Event, ModelCalled
 from milepost.records.rates import Rates
+from milepost.records.workspaces.store import Store
 
 if TYPE_CHECKING:
     from milepost.harness.gateway.gateway import Gateway

@@ -16,12 +16,12 @@ from milepost.harness.recording import RecordedRound, Recording
 from milepost.harness.supervisors.protocol import Escalation, Supervisor
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.task import Milestone, Task
-from milepost.harness.workspaces.tree import Tree, changed_paths, overlay
 from milepost.records import events as e
 from milepost.records.events import Act, InterventionKind
 from milepost.records.history import events_of
 from milepost.records.policy import Policy
 from milepost.records.record import MilestoneStatus, Outcome, Record, Stop
+from milepost.records.workspaces.tree import Tree, changed_paths, overlay
 
 UNKNOWN = "regraded, and the outcome can't be known"
 OUT_OF_SCOPE = "paths out of scope"

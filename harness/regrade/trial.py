@@ -17,8 +17,6 @@ from milepost.harness.review import write_up
 from milepost.harness.stage import Stage
 from milepost.harness.supervisors import BY_RULE
 from milepost.harness.tasks.task import Task
-from milepost.harness.workspaces.checkpoints import Checkpoints
-from milepost.harness.workspaces.store import Store
 from milepost.records.chain import Chain
 from milepost.records.events import Judged
 from milepost.records.policy import Policy
@@ -26,6 +24,8 @@ from milepost.records.rates import Rates
 from milepost.records.record import Record
 from milepost.records.run_folder import CHECKPOINTS, EVENTS_FILE, OBJECTS, TRIALS
 from milepost.records.summary import summarize
+from milepost.records.workspaces.checkpoints import Checkpoints
+from milepost.records.workspaces.store import Store
 
 ERROR_LOG = "error.log"
 

@@ -23,9 +23,9 @@ from milepost.harness.sandboxes.protocol import (
     SandboxWreckedError,
 )
 from milepost.harness.sandboxes.result import CommandResult
-from milepost.harness.workspaces import tree as trees
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Entry, Kind, Tree
+from milepost.records.workspaces import tree as trees
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import Entry, Kind, Tree
 
 RESULT_PATH = "/dev/fd/3"
 

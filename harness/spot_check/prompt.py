@@ -4,9 +4,9 @@ from milepost.harness.console import ask, page
 from milepost.harness.recording import Recording
 from milepost.harness.spot_check.answers import Answers
 from milepost.harness.spot_check.sample import Case, Sample
-from milepost.harness.workspaces.checkpoints import START
-from milepost.harness.workspaces.diff import unified_diff
 from milepost.records.events import RoundStarted
+from milepost.records.workspaces.checkpoints import START
+from milepost.records.workspaces.diff import unified_diff
 
 VERDICTS = {"pass": True, "fail": False, "unsure": None}
 PROMPT = "pass, fail or unsure, and any note (or show, earlier, quit) > "

@@ -12,9 +12,9 @@ from milepost.harness.limits.allowance import Allowance
 from milepost.harness.sandboxes.sandbox import Sandbox
 from milepost.harness.tasks.task import Task
 from milepost.harness.workspace import Workspace
-from milepost.harness.workspaces.store import Store
 from milepost.records.rates import Rates
 from milepost.records.record import Record
+from milepost.records.workspaces.store import Store
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from milepost.harness.tasks.task import Milestone
-from milepost.harness.workspaces.tree import Tree
 from milepost.records.events import Act, HoldReason
+from milepost.records.workspaces.tree import Tree
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import os
 import stat
 from pathlib import Path
 
-from milepost.harness.workspaces import tree as trees
-from milepost.harness.workspaces.globs import covered
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Entry, Kind, Tree
+from milepost.harness.globs import covered
 from milepost.records.errors import InputError
+from milepost.records.workspaces import tree as trees
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import Entry, Kind, Tree
 
 
 class TaskFiles:

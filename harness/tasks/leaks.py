@@ -10,8 +10,8 @@ from milepost.harness.sandboxes.sandbox import Command, Sandbox
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.task import Milestone, Task
 from milepost.harness.tools.state import work_in
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Kind, Tree, changed_paths
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import Kind, Tree, changed_paths
 
 SHORTEST_TELLING_TEXT = 20  # characters; anything shorter may be there by chance
 LONGEST_SEARCHED_FILE = 8 * 1024**2

@@ -13,10 +13,10 @@ from milepost.harness.tasks.spec import MilestoneSpec, TaskSpec
 from milepost.harness.tasks.task import Check, Milestone, Solution, Task
 from milepost.harness.tools.load import STATE, TOOLS, TOOLS_FILE, load_tools
 from milepost.harness.tools.state import joined
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Tree, overlay
 from milepost.records.errors import InputError, suggest
 from milepost.records.settings_files import field_error, read_settings, read_text
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import Tree, overlay
 
 SCHEMA = Path(__file__).with_name("task.schema.json")
 TASK_FILE = "task.toml"

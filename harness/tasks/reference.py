@@ -11,7 +11,7 @@ from milepost.harness.tools.admission import Call
 from milepost.harness.tools.rehearsal import Rehearsal
 from milepost.harness.tools.state import joined, state_in, work_in
 from milepost.harness.tools.toolbox import Toolbox
-from milepost.harness.workspaces.tree import Tree, overlay
+from milepost.records.workspaces.tree import Tree, overlay
 
 
 class Reference:

@@ -9,11 +9,11 @@ from milepost.harness.tasks.pins import budget_of, digest_of
 from milepost.harness.tasks.sources import Instance, Source, folders_in, instances
 from milepost.harness.tasks.suites import Suite, read_suite, shipped_suites
 from milepost.harness.tasks.task import Task
-from milepost.harness.workspaces.store import Store
 from milepost.records.errors import InputError, suggest
 from milepost.records.plan import PlannedSuite, Standing
 from milepost.records.record import Workload
 from milepost.records.settings_files import field_error
+from milepost.records.workspaces.store import Store
 from milepost.tasks import FAMILIES
 
 MANY_TASKS = 20

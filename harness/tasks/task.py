@@ -7,7 +7,7 @@ from pathlib import Path
 from milepost.harness.tasks.spec import CheckSpec, TaskSpec
 from milepost.harness.tools.contract import Contract
 from milepost.harness.tools.tool import Tool
-from milepost.harness.workspaces.tree import Tree
+from milepost.records.workspaces.tree import Tree
 
 SOLVE_SCRIPT = "solve.sh"
 QUESTION_WORDS = 60  # where questions are counted, or one could hold them all

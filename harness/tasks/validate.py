@@ -16,8 +16,8 @@ from milepost.harness.tasks.leaks import leaks_in_files, leaks_in_sandbox
 from milepost.harness.tasks.spares import Spares
 from milepost.harness.tasks.task import Milestone, Solution, Task
 from milepost.harness.tools.soundness import obstacles
-from milepost.harness.workspaces.tree import Tree, overlay
 from milepost.records.record import FigureRule, Workload
+from milepost.records.workspaces.tree import Tree, overlay
 from milepost.tasks import FAMILIES
 
 

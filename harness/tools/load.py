@@ -11,9 +11,9 @@ from milepost.harness.tasks.files import TaskFiles
 from milepost.harness.tools.contract import Code, Contract
 from milepost.harness.tools.schemas import flaws_in
 from milepost.harness.tools.tool import Fault, Tool
-from milepost.harness.workspaces.tree import Tree
 from milepost.records.errors import InputError, suggest
 from milepost.records.settings_files import field_error, read_settings
+from milepost.records.workspaces.tree import Tree
 
 SCHEMA = Path(__file__).with_name("tools.schema.json")
 TOOLS, TOOLS_FILE, STATE = "tools", "tools.toml", "state"

@@ -1,6 +1,6 @@
 """A saved tree holds the agent's files and the tools' state. No sandbox of the agent's is ever given both."""
 
-from milepost.harness.workspaces.tree import TOOL_STATE, Entry, Kind, Tree, without
+from milepost.records.workspaces.tree import TOOL_STATE, Entry, Kind, Tree, without
 
 _PREFIX = f"{TOOL_STATE}/"
 

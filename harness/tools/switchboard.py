@@ -14,11 +14,11 @@ from milepost.harness.tools.admission import MAX_ARGUMENT_BYTES, MAX_NAME, Call,
 from milepost.harness.tools.contract import Code, ToolResult
 from milepost.harness.tools.tally import Tally
 from milepost.harness.tools.toolbox import Toolbox, ToolBrokeError
-from milepost.harness.workspaces.store import Store
 from milepost.records.chain import encodable
 from milepost.records.events import TaskToolCalled
 from milepost.records.history import in_force
 from milepost.records.policy import Subject
+from milepost.records.workspaces.store import Store
 
 FAILED = ToolResult(error=Code.TOOL_FAILED, message="The tool broke down on this call, and changed nothing.")
 

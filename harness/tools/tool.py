@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from milepost.harness.tools.contract import Contract
-from milepost.harness.workspaces.tree import Tree
+from milepost.records.workspaces.tree import Tree
 
 
 class Fault(Struct, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ from milepost.harness.sandboxes.sandbox import Command, RefusedError, Sandbox
 from milepost.harness.tools.contract import Contract, Permission, ToolResult, as_json
 from milepost.harness.tools.schemas import MisfitError, read_json
 from milepost.harness.tools.tool import Tool
-from milepost.harness.workspaces.tree import Kind, Tree
+from milepost.records.workspaces.tree import Kind, Tree
 
 MAX_RESULT_BYTES = 64_000
 MAX_QUOTED = 500

@@ -10,8 +10,8 @@ from milepost.harness.sandboxes import BACKENDS, Site
 from milepost.harness.stage import Stage
 from milepost.harness.tasks.load import load_task
 from milepost.harness.tasks.targets import Loaded
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Entry, Kind, overlay, parents
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import Entry, Kind, overlay, parents
 from support.runs import make_task
 
 

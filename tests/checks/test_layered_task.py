@@ -7,9 +7,9 @@ import pytest
 
 from milepost.harness.checks import CHECK_KINDS
 from milepost.harness.tasks.load import load_task
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import TOOL_STATE, Entry, Kind
 from milepost.records.errors import InputError
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import TOOL_STATE, Entry, Kind
 from support.paths import REPOSITORY
 from support.provider import RATES, Provider, Say
 from support.runs import command_check, file_milestone, make_task, writes

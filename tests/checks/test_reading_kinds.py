@@ -6,9 +6,9 @@ import pytest
 
 from milepost.harness.checks.opinions import with_recorded_opinions
 from milepost.harness.errors import HarnessError
-from milepost.harness.workspaces.tree import Entry, Kind
 from milepost.records.events import Judged
 from milepost.records.record import CheckResult
+from milepost.records.workspaces.tree import Entry, Kind
 from support.runs import command_check, file_milestone
 
 OLD_KEY, NEW_KEY, LATER_KEY = ("AKIA" + pair * 8 for pair in ("A2", "B3", "C4"))

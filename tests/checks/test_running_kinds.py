@@ -8,7 +8,7 @@ from milepost.harness.checks.benchmark import BenchmarkCheck
 from milepost.harness.checks.judge import BrokenCheckError
 from milepost.harness.sandboxes.result import CommandResult
 from milepost.harness.tasks.spec import CheckSpec
-from milepost.harness.workspaces.tree import Entry, Kind
+from milepost.records.workspaces.tree import Entry, Kind
 from support.runs import file_milestone
 
 RULES = {"banned_imports": ["os.path", "pickle"], "banned_calls": ["os.system", "eval"]}

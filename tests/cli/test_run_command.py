@@ -15,9 +15,9 @@ from milepost.harness.agents import parse_agents
 from milepost.harness.sandboxes import BACKENDS
 from milepost.harness.supervisors import SUPERVISORS
 from milepost.harness.tasks.targets import Selection, load_tasks
-from milepost.harness.workspaces.store import Store
 from milepost.records.errors import InputError
 from milepost.records.record import Workload
+from milepost.records.workspaces.store import Store
 from support.cli import PROGRAM, clean_environment
 from support.runs import SPLIT_BILL, copy_split_bill, file_milestone, make_task, write_files
 

@@ -23,11 +23,11 @@ from milepost.harness.limits.allowance import Allowance
 from milepost.harness.limits.ledger import Spend
 from milepost.harness.limits.run_limits import RunLimits
 from milepost.harness.rates import load_rates
-from milepost.harness.workspaces.store import Store
 from milepost.records.costs import trial_cost
 from milepost.records.history import events_of
 from milepost.records.plan import Caps
 from milepost.records.rates import ModelPrice
+from milepost.records.workspaces.store import Store
 from support.model_requests import PATHS, request_for
 from support.oversight import no_policy
 from support.provider import MODEL, RATES

@@ -22,8 +22,8 @@ from milepost.harness.sandboxes.engine import LABEL, connect
 from milepost.harness.sandboxes.images import Images
 from milepost.harness.sandboxes.protocol import Environment, Layer
 from milepost.harness.sandboxes.sandbox import Command, Sandbox
-from milepost.harness.workspaces.store import Store
 from milepost.records.run_folder import read_run
+from milepost.records.workspaces.store import Store
 from support.cli import PROGRAM, clean_environment
 from support.runs import SPLIT_BILL, command_check, file_milestone, make_task, write_files
 

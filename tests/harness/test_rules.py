@@ -8,8 +8,8 @@ from milepost.harness import messages
 from milepost.harness.supervisors.protocol import Answer
 from milepost.harness.supervisors.rules import NEUTRAL_REPLY, NO_MORE_QUESTIONS, TOO_LONG, RuleBook
 from milepost.harness.tasks.load import load_task
-from milepost.harness.workspaces.store import Store
 from milepost.records.events import Intervened, InterventionKind, MilestoneStarted
+from milepost.records.workspaces.store import Store
 from support.runs import file_milestone, make_task
 
 ANSWERS = [

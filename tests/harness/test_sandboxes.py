@@ -14,8 +14,8 @@ import pytest
 from milepost.harness.sandboxes import BACKENDS, Site
 from milepost.harness.sandboxes.protocol import Environment
 from milepost.harness.sandboxes.sandbox import Command, RefusedError, Sandbox
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Entry, Kind
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import Entry, Kind
 
 SMALL = Environment(memory_mb=256, disk_mb=32, processes=64)
 

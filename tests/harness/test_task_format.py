@@ -11,8 +11,8 @@ from milepost.harness.checks import CHECK_KINDS
 from milepost.harness.sandboxes.protocol import Environment
 from milepost.harness.tasks import spec
 from milepost.harness.tasks.load import SCHEMA, load_task
-from milepost.harness.workspaces.store import Store
 from milepost.records.errors import InputError
+from milepost.records.workspaces.store import Store
 from support.runs import SPLIT_BILL, copy_split_bill, file_milestone, make_task, write_files
 
 

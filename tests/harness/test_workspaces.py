@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from milepost.harness.globs import covered
 from milepost.harness.sandboxes.inside.output import Ends
-from milepost.harness.workspaces.checkout import check_out
-from milepost.harness.workspaces.checkpoints import Checkpoints, read_history, tree_at
-from milepost.harness.workspaces.globs import covered
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Entry, Kind, changed_paths, escaping_links, overlay, parents
 from milepost.records.errors import InputError
+from milepost.records.workspaces.checkout import check_out
+from milepost.records.workspaces.checkpoints import Checkpoints, read_history, tree_at
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import Entry, Kind, changed_paths, escaping_links, overlay, parents
 from support.paths import SAMPLES
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)

@@ -11,7 +11,7 @@ import pytest
 from milepost.harness.sandboxes import BACKENDS, Site
 from milepost.harness.sandboxes.protocol import Environment
 from milepost.harness.sandboxes.sandbox import Command, Sandbox
-from milepost.harness.workspaces.store import Store
+from milepost.records.workspaces.store import Store
 
 TICKING = "while :; do echo >> ticks; sleep 0.01; done"
 ECHOED = """

@@ -16,10 +16,10 @@ from milepost.harness.limits.ledger import Spend
 from milepost.harness.limits.run_limits import RunLimits
 from milepost.harness.rates import load_rates
 from milepost.harness.sandboxes.result import CommandResult
-from milepost.harness.workspaces.store import Store
 from milepost.records.events import ModelCalled, ToolCalled
 from milepost.records.history import events_of
 from milepost.records.plan import Caps
+from milepost.records.workspaces.store import Store
 from support.oversight import no_policy
 from support.provider import MODEL, PROTOCOLS
 

@@ -7,13 +7,13 @@ import jsonschema
 import msgspec
 import pytest
 
-from milepost.harness.workspaces.checkout import check_out
 from milepost.records.audit import audit
 from milepost.records.errors import InputError
 from milepost.records.events import LoggedEvent
 from milepost.records.run_folder import read_run
 from milepost.records.schemas import FOLDER, schema_files
 from milepost.records.summary import summarize
+from milepost.records.workspaces.checkout import check_out
 from support.paths import SAMPLES
 from support.runs import RIGHT_WEIGHTS, SPLIT_BILL
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from milepost.harness.checks.judge import Judge, Submission
 from milepost.harness.tasks.task import Solution
-from milepost.harness.workspaces.tree import Entry, Kind, overlay, parents
+from milepost.records.workspaces.tree import Entry, Kind, overlay, parents
 
 
 class Court:

@@ -7,8 +7,8 @@ import tomli_w
 
 from milepost.harness.recording import Recording
 from milepost.harness.tools.state import state_in
-from milepost.harness.workspaces.tree import Kind
 from milepost.records.events import TaskToolCalled
+from milepost.records.workspaces.tree import Kind
 from support.paths import SAMPLES
 from support.runs import file_milestone, make_task
 

@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 
-from milepost.harness.workspaces.globs import covered
+from milepost.harness.globs import covered
 from milepost.records.record import Workload
 from milepost.tasks.proof import sources
 from milepost.tasks.proof.catalogue import BACK_END, MIDDLE_END, SIMPLIFY, Dialect

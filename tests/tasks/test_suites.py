@@ -9,10 +9,10 @@ import pytest
 from milepost.harness.tasks.sources import Instance
 from milepost.harness.tasks.suites import read_suite, shipped_suites
 from milepost.harness.tasks.targets import Selection, load_tasks
-from milepost.harness.workspaces.store import Store
 from milepost.records.errors import InputError
 from milepost.records.plan import Standing
 from milepost.records.record import Workload
+from milepost.records.workspaces.store import Store
 from milepost.tasks import FAMILIES
 from support.runs import copy_split_bill
 

@@ -14,8 +14,8 @@ from milepost.harness.tasks.given import given_digest
 from milepost.harness.tasks.load import load_task
 from milepost.harness.tools.admission import Call, admit
 from milepost.harness.tools.load import TAKEN_NAMES
-from milepost.harness.workspaces.store import Store
 from milepost.records.errors import InputError
+from milepost.records.workspaces.store import Store
 from support.paths import REPOSITORY
 from support.runs import file_milestone, make_task
 from support.tools import RELEASE_DESK, task_with, tool

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from milepost.harness.recording import RecordedRound, Recording
-from milepost.harness.workspaces.tree import changed_paths
 from milepost.records import events as e
 from milepost.records.history import events_of
 from milepost.records.record import Outcome, Record
+from milepost.records.workspaces.tree import changed_paths
 
 MAX_NAMED = 5
 

@@ -6,8 +6,8 @@ import msgspec
 from aiohttp import web
 
 from milepost.harness.gateway.server import MAX_REQUEST_BYTES, ROUTES
-from milepost.harness.workspaces.store import Store
 from milepost.records.events import ModelCalled
+from milepost.records.workspaces.store import Store
 
 
 class Asked(msgspec.Struct):

@@ -11,7 +11,7 @@ from milepost.harness.agents.team import roles
 from milepost.harness.agents.team.prompts import prompt
 from milepost.harness.agents.team.staff import Member, Staff, own_troubles
 from milepost.harness.agents.team.state import Attempt, HandOver, Job, Review, Status
-from milepost.harness.workspaces.tree import parents
+from milepost.records.workspaces.tree import parents
 
 _NO_VERDICT = Review(approved=False, findings="The reviewer gave no verdict.")
 

@@ -14,12 +14,12 @@ from milepost.harness.sandboxes.sandbox import Sandbox
 from milepost.harness.supervisors.human.wire import Brief
 from milepost.harness.supervisors.post import Post
 from milepost.harness.tasks.task import Milestone
-from milepost.harness.workspaces.diff import list_changes, unified_diff
-from milepost.harness.workspaces.tree import Tree
 from milepost.records import events as e
 from milepost.records.costs import trial_cost
 from milepost.records.history import in_force, of_last_milestone
 from milepost.records.run_folder import TRANSCRIPT_FILE
+from milepost.records.workspaces.diff import list_changes, unified_diff
+from milepost.records.workspaces.tree import Tree
 
 MAX_WORDS = 1500  # characters of any one thing that is only background
 MAX_INSTRUCTION = 100_000

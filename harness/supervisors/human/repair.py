@@ -16,7 +16,7 @@ from milepost.harness.sandboxes.result import CommandResult
 from milepost.harness.sandboxes.sandbox import Command, Sandbox
 from milepost.harness.supervisors.post import Post
 from milepost.harness.tasks.task import Milestone
-from milepost.harness.workspaces.tree import Tree
+from milepost.records.workspaces.tree import Tree
 
 Result = TypeVar("Result")
 

@@ -16,11 +16,11 @@ from milepost.harness.supervisors.human.wire import Choice, Decide, Item, Kind
 from milepost.harness.supervisors.post import Post
 from milepost.harness.supervisors.protocol import Answer, Approval, ApprovalRequest, Decision, Escalation, Hold
 from milepost.harness.tasks.task import Milestone
-from milepost.harness.workspaces.tree import Tree
 from milepost.records.events import Act, HoldReason, Warned
 from milepost.records.history import in_force
 from milepost.records.secrets import mask
 from milepost.records.text import printable
+from milepost.records.workspaces.tree import Tree
 
 POLL_SECONDS = 0.1
 MAX_SUMMARY = 100

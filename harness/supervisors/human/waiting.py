@@ -17,8 +17,8 @@ from milepost.harness.supervisors.human import wire
 from milepost.harness.supervisors.human.repair import RejectedError, Repair
 from milepost.harness.supervisors.human.wire import Brief, Choice, Decide, Item, Reply
 from milepost.harness.supervisors.post import Post
-from milepost.harness.workspaces.tree import Tree
 from milepost.records.events import PersonWorked
+from milepost.records.workspaces.tree import Tree
 
 PARTING_SECONDS = 0.5
 

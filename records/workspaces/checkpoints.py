@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Entry, Kind, Tree
 from milepost.records.errors import InputError
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import Entry, Kind, Tree
 
 START = "_start"  # no milestone's id can begin with an underscore
 

@@ -4,9 +4,9 @@ import difflib
 from collections.abc import Iterator
 from itertools import islice
 
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Entry, Kind, Tree, changed_paths
 from milepost.records.text import printable
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import Entry, Kind, Tree, changed_paths
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_FILE_LINES = 4000  # comparing takes time by their square

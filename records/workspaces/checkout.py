@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from milepost.harness.workspaces.checkpoints import read_history, tree_at
-from milepost.harness.workspaces.store import Store
-from milepost.harness.workspaces.tree import Entry, Kind, Tree, escaping_links, parents
 from milepost.records.errors import InputError, suggest
 from milepost.records.run_folder import CHECKPOINTS, OBJECTS, claim_folder
+from milepost.records.workspaces.checkpoints import read_history, tree_at
+from milepost.records.workspaces.store import Store
+from milepost.records.workspaces.tree import Entry, Kind, Tree, escaping_links, parents
 
 
 def check_out(trial: Path, name: str | None, out: Path) -> tuple[str, list[str]]:
