@@ -34,15 +34,15 @@ class Ink(IntEnum):
 class Canvas:
     def __init__(self, width: int, height: int) -> None:
         self.width, self.height = width, height
-        self._pixels = np.zeros((height, width), np.uint8)
+        self.pixels = np.zeros((height, width), np.uint8)
 
     def to_png(self) -> bytes:
-        return png.encode(self._pixels, PALETTE)
+        return png.encode(self.pixels, PALETTE)
 
     def rule(self, start: Point, end: Point, ink: Ink = Ink.BLACK, weight: int = 2) -> None:
         """A level or upright line."""
         (left, right), (top, bottom) = sorted((start[0], end[0])), sorted((start[1], end[1]))
-        self._pixels[top - 1 : bottom + weight - 1, left - 1 : right + weight - 1] = (ink + 1) * SHADES - 1
+        self.pixels[top - 1 : bottom + weight - 1, left - 1 : right + weight - 1] = (ink + 1) * SHADES - 1
 
     def dashes(self, start: Point, end: Point) -> None:
         """A level or upright line, inked at both ends so that corners stay whole."""
@@ -62,12 +62,15 @@ class Canvas:
         """Smooth lines with round ends, through points that are relative to `at`."""
         (left, top), shades = _shades(strokes, weight)
         x, y = at[0] + left, at[1] + top
-        under = self._pixels[y : y + shades.shape[0], x : x + shades.shape[1]]
+        under = self.pixels[y : y + shades.shape[0], x : x + shades.shape[1]]
         covers = (shades > under % SHADES) | ((shades >= SHADES // 2) & (under // SHADES != int(ink)))
         under[covers] = shades[covers] + int(ink) * SHADES
 
     def dot(self, at: Point, ink: Ink = Ink.BLACK) -> None:
         self.stroke(at, (((0, 0), (0, 0)),), ink, weight=10)
+
+    def erase(self, at: Point, reach: int) -> None:
+        self.pixels[at[1] - reach : at[1] + reach, at[0] - reach : at[0] + reach] = 0
 
     def text(self, at: Point, words: str, ink: Ink = Ink.BLACK) -> None:
         """`at` is the middle of the left edge."""
@@ -79,7 +82,7 @@ class Canvas:
         """A fixed mosaic. It is made from nothing that it covers, so there is nothing to recover."""
         left, top, right, bottom = box
         down, across = np.ogrid[: bottom - top, : right - left]
-        self._pixels[top:bottom, left:right] = 1 + ((across // 6 + 3) ** 2 * (down // 6 + 5) + across // 6) % 7 % 3
+        self.pixels[top:bottom, left:right] = 1 + ((across // 6 + 3) ** 2 * (down // 6 + 5) + across // 6) % 7 % 3
 
 
 @cache

@@ -6,6 +6,7 @@ can lay one on another.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from random import Random
 
 from milepost.tasks.diagrams.canvas import Canvas, Point
@@ -14,6 +15,8 @@ from milepost.tasks.diagrams.sheets import Key
 TOP, ROW, COLUMN, BOX_WIDTH, MARGIN = 40, 15, 19, 220, 20
 HOP = 5
 ARCH = (((-5, 0), (-5, -2), (-3, -5), (0, -6), (3, -5), (5, -2), (5, 0)),)
+LINK_LETTERS, LINK_REACH = "ACEFHKLNPSTUXYZ", 10  # no two letters alike when faded
+LINK = (((-6, -10), (6, -10), (9, -7), (9, 7), (6, 10), (-6, 10), (-9, 7), (-9, -7), (-6, -10)),)
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,18 @@ class Stretch:
 
 
 class Channel:
-    """Each net leaves its hub, makes `detours` detours, and picks up its leaves on the way."""
+    """Each net leaves its hub, makes `detours` detours, and picks up its leaves on the way.
+
+    In shorthand, crossings have no hops, and half of the nets have a pair of lettered links in place of one detour.
+    """
 
     def __init__(
-        self, sides: tuple[Sequence[Key], Sequence[Key]], nets: Sequence[Net], detours: int, chance: Random
+        self,
+        sides: tuple[Sequence[Key], Sequence[Key]],
+        nets: Sequence[Net],
+        detours: int,
+        shorthand: bool,
+        chance: Random,
     ) -> None:
         count = len(nets) * (detours + 1)
         pitch = max(COLUMN, 500 // count)
@@ -45,12 +56,17 @@ class Channel:
         self.levels: list[Stretch] = []
         self.uprights: list[Stretch] = []
         self.dots: list[Point] = []
+        self.links: dict[Point, str] = {}
+        self._hops = not shorthand
         rows = self._place(sides, len(nets) * detours)
         columns = [self.left + (it + 2) * pitch for it in range(count)]
         chance.shuffle(rows)
         chance.shuffle(columns)
+        own = {net: [columns.pop() for _ in range(detours + 1)] for net in nets}
+        cuts = {it: chance.randrange(detours) for it in chance.sample(nets, len(nets) // 2)} if shorthand else {}
+        self._link([own[net][cut : cut + 2] for net, cut in cuts.items()], [rows.pop() for _ in cuts], chance)
         for net in nets:
-            self._route(net, [columns.pop() for _ in range(detours + 1)], [rows.pop() for _ in range(detours)], chance)
+            self._route(net, own[net], {it: rows.pop() for it in range(detours) if it != cuts.get(net)}, chance)
 
     def _place(self, sides: tuple[Sequence[Key], Sequence[Key]], spare: int) -> list[int]:
         """Spreads the pins evenly, with room for their labels, and returns the spare rows between them."""
@@ -67,16 +83,26 @@ class Channel:
         self.height = y + TOP
         return rows
 
-    def _route(self, net: Net, columns: list[int], rows: list[int], chance: Random) -> None:
+    def _link(self, pairs: list[list[int]], rows: list[int], chance: Random) -> None:
+        """Joins each pair of columns by a letter. Each row takes two ends, seldom of one link, that stand apart."""
+        letters = chance.sample(LINK_LETTERS, len(pairs))
+        ends = [(x, letter) for pair, letter in zip(pairs, letters, strict=True) for x in pair]
+        while True:
+            self.links = {(x, y): it for (x, it), y in zip(ends, chance.sample(rows * 2, len(ends)), strict=True)}
+            if all(abs(a[0] - b[0]) > 2 * COLUMN or a[1] != b[1] for a, b in combinations(self.links, 2)):
+                return
+
+    def _route(self, net: Net, columns: list[int], rows: dict[int, int], chance: Random) -> None:
         ends = [(self.pins[net.hub], columns[0]), (self.pins[net.leaves[0]], columns[-1])]
         ends += [(self.pins[leaf], chance.choice(columns)) for leaf in net.leaves[1:]]
-        ends += [((columns[place], row), columns[place + 1]) for place, row in enumerate(rows)]
+        ends += [((columns[place], row), columns[place + 1]) for place, row in rows.items()]
         levels = [Stretch((min(x, column), y), (max(x, column), y), net) for (x, y), column in ends]
         self.levels += levels
         for x in columns:
-            top, *between, bottom = sorted(it.start[1] for it in levels if x in (it.start[0], it.end[0]))
+            joints = [it.start[1] for it in levels if x in (it.start[0], it.end[0])]
+            top, *between, bottom = sorted(joints + [y for column, y in self.links if column == x])
             self.uprights.append(Stretch((x, top), (x, bottom), net))
-            self.dots += [(x, y) for y in between]
+            self.dots += [(x, y) for y in between if (x, y) not in self.links]
 
     def draw(self, canvas: Canvas) -> None:
         for upright in self.uprights:
@@ -85,13 +111,17 @@ class Channel:
             line = canvas.dashes if level.net.dashed else canvas.rule
             x, y = level.start
             for crossing in sorted(it.start[0] for it in self.uprights if it.start[1] < y < it.end[1]):
-                if level.start[0] < crossing < level.end[0]:
+                if self._hops and level.start[0] < crossing < level.end[0]:
                     line((x, y), (crossing - HOP, y))
                     canvas.stroke((crossing, y), ARCH)
                     x = crossing + HOP
             line((x, y), level.end)
         for dot in self.dots:
             canvas.dot(dot)
+        for (x, y), letter in self.links.items():
+            canvas.erase((x, y), LINK_REACH)
+            canvas.stroke((x, y), LINK, weight=1)
+            canvas.text((x - 4, y), letter)
 
     def box_left(self, pin: Key) -> int:
         return MARGIN if self.pins[pin][0] == self.left else self.right

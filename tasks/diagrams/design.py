@@ -8,10 +8,11 @@ from random import Random
 from milepost.records.record import Workload
 from milepost.tasks.diagrams.checks.answers import UNKNOWN
 from milepost.tasks.diagrams.kinds import KINDS
-from milepost.tasks.diagrams.sheets import Facts, Sheet, Table, established
+from milepost.tasks.diagrams.sheets import HIGH, Facts, Notice, Sheet, Table, established
 from milepost.tasks.kit import seeds
 
 FAMILY = "diagrams"
+CONTRACTOR, SURVEY, AS_BUILT = "CONTRACTOR", "SITE SURVEY", "AS BUILT"
 Tables = dict[str, Table]
 
 
@@ -21,6 +22,7 @@ class Arrival(Enum):
     REVISION = "revision"
     DRAFT = "draft"
     STALE = "stale"  # a sheet of a revision that has been replaced
+    APPROVAL = "approval"  # a survey whose notice approves the draft, and so the draft's own notice
 
 
 Step = list[tuple[Arrival, str]]
@@ -71,6 +73,7 @@ def _steps(size: int, chance: Random) -> list[Step]:
     revisions, surveys = each(Arrival.REVISION, 1), each(Arrival.SURVEY, 2)
     steps.append([*revisions[:2], surveys[0], (Arrival.DRAFT, surveys[2][1])])
     steps.append([*revisions[2:], surveys[1], (Arrival.STALE, revisions[0][1])])
+    steps.append([(Arrival.APPROVAL, surveys[3][1])])
     if size == 3:
         steps += paired(each(Arrival.NEW, 3))
         steps += paired(each(Arrival.REVISION, 2)[:2], each(Arrival.SURVEY, 3)[:2])
@@ -98,17 +101,21 @@ class _Office:
     def deliver(self, number: int, step: Step) -> Delivery:
         before = tables_of(self._sheets)
         while True:  # until there is work to do: blots can hide all that a sheet changes
-            originals = self._chance.sample([self._original(*it) for it in step], len(step))
+            originals = self._chance.sample(
+                [self._with_notice(self._original(*it), it[0], step) for it in step], len(step)
+            )
             sheets = [blurred(it, self._chance) if self._size else it for it in originals]
             if (tables := tables_of([*self._sheets, *sheets])) != before:
                 break
         files = {f"sheet-{place:02}.png": it for place, it in enumerate(sheets, start=len(self._sheets) + 1)}
+        every = [*self._sheets, *sheets]
         mistakes = {
             "misread": self._misread(originals, sheets, tables),
             "blurs-guessed": tables_of([*self._sheets, *originals]),
             "newest-sheet-wins": tables_of(
-                list({it.drawing: replace(it, draft=False) for it in [*self._sheets, *sheets]}.values())
+                list({it.drawing: replace(it, draft=False, notice=None) for it in every}.values())
             ),
+            "drafts-notice-overlooked": tables_of([replace(it, notice=None) if it.draft else it for it in every]),
         }
         self._sheets += sheets
         self._originals += originals
@@ -118,17 +125,32 @@ class _Office:
 
     def _original(self, arrival: Arrival, drawing: str) -> Sheet:
         kind = KINDS[drawing[0]]
-        issued = [it for it in self._originals if not it.draft and it.origin == Sheet.origin]
+        issued = [it for it in self._originals if not it.draft and it.origin not in (SURVEY, AS_BUILT)]
+        shorthand = self._size >= HIGH
         if arrival is Arrival.NEW:
             earlier = {it.drawing: it.facts for it in issued}
-            return Sheet(drawing, "A", kind.invent(int(drawing[1:]), self._size, earlier, self._chance))
+            sheet = Sheet(drawing, "A", kind.invent(int(drawing[1:]), self._size, earlier, self._chance))
+            return sheet if drawing[1:] == "1" else replace(sheet, origin=CONTRACTOR, shorthand=shorthand)
         base = [it for it in issued if it.drawing == drawing][0 if arrival is Arrival.STALE else -1]
         revising, facts = arrival in (Arrival.REVISION, Arrival.DRAFT), base.facts
         for _ in range(self._chance.randint(1, 2) + self._size - 1):
             facts = facts | kind.change(facts, revising, self._chance)
         if revising:
-            return Sheet(drawing, chr(ord(base.revision) + 1), facts, draft=arrival is Arrival.DRAFT)
-        return Sheet(drawing, base.revision, facts, kind.recognisable(base.facts, facts), "SITE SURVEY")
+            letter = chr(ord(max(it.revision for it in self._originals if it.drawing == drawing)) + 1)
+            origin = CONTRACTOR if shorthand else Sheet.origin
+            return Sheet(drawing, letter, facts, (), origin, draft=arrival is Arrival.DRAFT, shorthand=shorthand)
+        if arrival is Arrival.STALE:
+            return Sheet(drawing, base.revision, facts, origin=AS_BUILT)
+        return Sheet(drawing, base.revision, facts, kind.recognisable(base.facts, facts), SURVEY, shorthand=shorthand)
+
+    def _with_notice(self, sheet: Sheet, arrival: Arrival, step: Step) -> Sheet:
+        if arrival is Arrival.DRAFT and self._size >= HIGH:
+            revised = next(drawing for how, drawing in step if how is Arrival.REVISION)  # which gets the stale sheet
+            return replace(sheet, notice=Notice(revised, "B", approves=False))
+        if arrival is Arrival.APPROVAL:
+            draft = next(it for it in self._originals if it.draft)
+            return replace(sheet, notice=Notice(draft.drawing, draft.revision, approves=True))
+        return sheet
 
     def _misread(self, originals: list[Sheet], sheets: list[Sheet], tables: Tables) -> Tables:
         """One slip in reading the new sheets."""

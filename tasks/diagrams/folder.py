@@ -8,7 +8,8 @@ from milepost.tasks.diagrams import checks
 from milepost.tasks.diagrams.checks.probes import FUNCTIONS
 from milepost.tasks.diagrams.design import FAMILY, Delivery, Design, Tables
 from milepost.tasks.diagrams.kinds import KINDS
-from milepost.tasks.diagrams.sheets import Reference, Sheet, named
+from milepost.tasks.diagrams.scanner import scan
+from milepost.tasks.diagrams.sheets import HIGH, Reference, Sheet, named
 from milepost.tasks.kit import seeds
 from milepost.tasks.kit.check_programs import check_sources
 from milepost.tasks.kit.files import Files, under
@@ -19,7 +20,7 @@ TEMPLATES = Templates(Path(__file__).parent / "data")
 
 def task_files(design: Design) -> Files:
     first = design.deliveries[0]
-    files = under("workspace", TEMPLATES.render_folder("workspace", {}))
+    files = under("workspace", TEMPLATES.render_folder("workspace", {"scanned": design.size >= HIGH}))
     programs = check_sources(checks.__name__)
     for delivery in design.deliveries:
         context = {
@@ -28,6 +29,7 @@ def task_files(design: Design) -> Files:
             "functions": [
                 FUNCTIONS[it[0]].__name__ for how, it in delivery.step if (how.value, it[1:]) == ("new", "1")
             ],
+            "notices": [str(it.notice) for it in delivery.sheets.values() if it.notice and not it.draft],
             "changed": delivery.changed,
             "tables": delivery.tables,
         }
@@ -61,7 +63,8 @@ def pictures(design: Design) -> dict[str, bytes]:
 
 
 def picture(sheet: Sheet, size: int, chance: Random) -> bytes:
-    return KINDS[sheet.drawing[0]].draw(sheet, size, chance).to_png()
+    canvas = KINDS[sheet.drawing[0]].draw(sheet, size, chance)
+    return scan(canvas, chance) if size >= HIGH else canvas.to_png()
 
 
 def _reference(tables: Tables) -> Files:

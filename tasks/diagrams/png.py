@@ -30,8 +30,10 @@ def encode(pixels: NDArray[np.uint8], palette: bytes) -> bytes:
 
 def _compress(data: NDArray[np.uint8]) -> bytes:
     starts = np.concatenate(([0], np.flatnonzero(data[1:] != data[:-1]) + 1))
-    runs = map(_run, data[starts].tolist(), np.diff(starts, append=len(data)).tolist())
-    bits = "110" + "".join(runs) + _symbol(END_OF_BLOCK)  # one final block, with fixed codes
+    values, lengths = data[starts], np.diff(starts, append=len(data))
+    runs = np.array([_symbol(it) for it in range(256)], object)[values]  # most of a scan's runs are of one byte
+    runs[lengths > 1] = list(map(_run, values[lengths > 1].tolist(), lengths[lengths > 1].tolist()))
+    bits = "110" + "".join(runs.tolist()) + _symbol(END_OF_BLOCK)  # one final block, with fixed codes
     stream = int(bits[::-1], 2).to_bytes((len(bits) + 7) // 8, "little")
     return b"\x78\x01" + stream + struct.pack(">I", zlib.adler32(data.tobytes()))
 

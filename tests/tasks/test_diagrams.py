@@ -11,7 +11,7 @@ from milepost.tasks.diagrams.checks.answers import mark
 from milepost.tasks.diagrams.design import compose, tables_of
 from milepost.tasks.diagrams.folder import TEMPLATES
 from milepost.tasks.diagrams.kinds import dashboard, timing
-from milepost.tasks.diagrams.sheets import Reference, Sheet, named
+from milepost.tasks.diagrams.sheets import Notice, Reference, Sheet, named
 
 PANEL = {("scale", "FLOW"): dashboard.Scale(10, 5), ("step", "FLOW"): 5, ("trip", "FLOW"): 4}
 PANEL |= {("row", "FLOW", "DUTY", 0): 1}
@@ -19,6 +19,13 @@ PANEL |= {("row", "FLOW", "DUTY", 0): 1}
 
 def wiring(gain, **title):
     return replace(Sheet("W1", "A", {("sign", "PT"): -1, ("from", "FV"): "PT", ("gain", "FV"): gain}), **title)
+
+
+def withdrawal(**title):
+    return Sheet("D1", "B", PANEL, notice=Notice("W1", "B", approves=False), **title)
+
+
+APPROVAL = Sheet("D2", "A", PANEL, notice=Notice("D1", "B", approves=True))
 
 
 @pytest.mark.parametrize(
@@ -31,6 +38,11 @@ def wiring(gain, **title):
         ([wiring(2), wiring(4, revision="B"), wiring(3)], ["PT", -4]),
         ([wiring(2), wiring("unknown", revision="B")], "unknown"),
         ([wiring(2), wiring(4, revision="B", draft=True)], ["PT", -2]),
+        ([wiring(2), wiring(2), wiring(3)], "conflict"),
+        ([wiring(2), wiring(4, revision="B"), withdrawal()], ["PT", -2]),
+        ([wiring(2), wiring(4, revision="B"), withdrawal(), Sheet("D1", "C", PANEL)], ["PT", -2]),
+        ([wiring(2), wiring(4, revision="B"), withdrawal(draft=True)], ["PT", -4]),
+        ([wiring(2), wiring(4, revision="B"), withdrawal(draft=True), wiring(3), APPROVAL], "conflict"),
         ([wiring(Reference("D1", "FLOW")), Sheet("D1", "A", PANEL)], ["PT", -30]),
         ([wiring(Reference("D1", "FLOW")), Sheet("D1", "A", PANEL | {("scale", "FLOW"): "unknown"})], "unknown"),
     ],
@@ -65,13 +77,33 @@ def designs():
 
 
 def test_every_kind_meets_unknowns_and_conflicts_and_is_changed_through_a_reference(designs):
-    deliveries = [it for design in designs for it in design.deliveries]
+    deliveries = [it for design in designs for it in design.deliveries[:-1]]  # before a notice has force
     for letter in "WSTD":
         text = json.dumps([it.tables.get(f"{letter}1") for it in deliveries])
         assert "unknown" in text
         assert "conflict" in text
     indirect = {it[0] for each in deliveries for it in each.changed if it not in [name for _, name in each.step]}
     assert indirect == set("WTD")
+
+
+def test_the_last_delivery_brings_back_a_draft_and_a_stale_sheet(designs):
+    for design in designs:
+        sheets = [it for each in design.deliveries for it in each.sheets.values()]
+        last, dismissed = design.deliveries[-1], [it for it in sheets if it.draft or it.origin == "AS BUILT"]
+        assert len(dismissed) == 2
+        assert {it.drawing for it in dismissed} <= set(last.changed)
+        assert last.mistakes["drafts-notice-overlooked"] != last.tables
+
+
+def test_no_two_sheets_have_the_same_title_block():
+    sheets = [it for each in compose(Workload.EXTREME, 1).deliveries for it in each.sheets.values()]
+    assert len({(it.drawing, it.revision, it.origin) for it in sheets}) == len(sheets)
+
+
+def test_the_second_wiring_drawing_gives_dashes_the_other_meaning(designs):
+    for design in designs:
+        facts = {it.drawing: it.facts for each in design.deliveries for it in each.sheets.values()}
+        assert {sum(named(facts[it], "sign").values()) > 0 for it in ("W1", "W2")} == {False, True}
 
 
 def test_no_two_markers_share_a_crossing(designs):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from milepost.tasks.diagrams.canvas import ADVANCE, Canvas, Ink, Point, Strokes
 from milepost.tasks.diagrams.checks.answers import UNKNOWN
 from milepost.tasks.diagrams.paper import paper
-from milepost.tasks.diagrams.sheets import Facts, FactsOf, Key, Reference, Sheet, Table, doubt_among, named
+from milepost.tasks.diagrams.sheets import HIGH, Facts, FactsOf, Key, Reference, Sheet, Table, doubt_among, named
 
 PANELS = ("FLOW", "HEAD", "POWER", "TEMP", "NOISE", "WEAR", "LEAK", "DRAW", "SURGE", "SILT")
 CURVES = ("DUTY", "ASSIST", "SPARE", "JOCKEY")
@@ -99,16 +99,27 @@ def draw(sheet: Sheet, size: int, chance: Random) -> Canvas:
     canvas = paper(sheet, "PUMP CURVES", CELL_WIDTH * min(len(panels), 3) + 20, height)
     for place, panel in enumerate(panels):
         origin = (CELL_WIDTH * (place % 3) + 96, CELL_HEIGHT * (place // 3) + 50 + ROWS * ROW)
+        if sheet.shorthand:
+            inks = dict(zip(chance.sample(curves, len(curves)), chance.sample(list(MARKERS), len(curves)), strict=True))
+            _panel_key(canvas, (origin[0], origin[1] + 42), inks)
         _axes(canvas, origin, sheet.facts, panel)
-        _curves(canvas, origin, sheet.facts, panel, inks)
+        _curves(canvas, origin, sheet.facts, panel, inks, scanned=size >= HIGH)
     canvas.dashes((20, height + 10), (64, height + 10))
     canvas.text((76, height + 10), "TRIP")
-    for place, (curve, ink) in enumerate(inks.items(), start=1):
+    for place, (curve, ink) in enumerate(() if sheet.shorthand else inks.items(), start=1):
         x, y = 20 + 165 * place, height + 10
         canvas.rule((x, y), (x + 44, y), ink)
         canvas.stroke((x + 22, y), MARKERS[ink][0], ink, MARKERS[ink][1])
         canvas.text((x + 56, y), curve)
     return canvas
+
+
+def _panel_key(canvas: Canvas, at: Point, inks: dict[str, Ink]) -> None:
+    x, y = at
+    for curve, ink in inks.items():
+        canvas.stroke((x, y), MARKERS[ink][0], ink, MARKERS[ink][1])
+        canvas.text((x + 12, y), curve)
+        x += len(curve) * ADVANCE + 36
 
 
 def _axes(canvas: Canvas, origin: Point, facts: Facts, panel: str) -> None:
@@ -132,20 +143,24 @@ def _axes(canvas: Canvas, origin: Point, facts: Facts, panel: str) -> None:
     canvas.dashes((left, bottom - facts["trip", panel] * ROW), (right, bottom - facts["trip", panel] * ROW))
 
 
-def _curves(canvas: Canvas, origin: Point, facts: Facts, panel: str, inks: dict[str, Ink]) -> None:
+def _curves(canvas: Canvas, origin: Point, facts: Facts, panel: str, inks: dict[str, Ink], scanned: bool) -> None:
     (left, bottom), points = origin, _shape(facts)[1]
     pitch = PLOT_WIDTH // (points - 1)
+    inset = pitch // 2 if scanned else 0  # so that a marker beside a blur has a grid line to be read by
     rows = {ink: [facts["row", panel, curve, it] for it in range(points)] for curve, ink in inks.items()}
     for ink, each in rows.items():
         for point, (row, following) in enumerate(pairwise(each)):
             if following == UNKNOWN:
-                canvas.blur((left + point * pitch, bottom - ROWS * ROW, left + (point + 2) * pitch - 1, bottom - 1))
+                near, far = left + point * pitch + inset, left + (point + 2) * pitch - inset
+                canvas.blur((near, bottom - ROWS * ROW, far - 1, bottom - 1))
             elif row != UNKNOWN:
                 line = (((0, 0), (pitch, (row - following) * ROW)),)
                 canvas.stroke((left + point * pitch, bottom - row * ROW), line, ink)
     for ink, each in rows.items():
         for point, row in enumerate(each):
             if row != UNKNOWN:
+                if scanned:  # only its shape tells it apart, so lines keep off it
+                    canvas.erase((left + point * pitch, bottom - row * ROW), 8)
                 canvas.stroke((left + point * pitch, bottom - row * ROW), MARKERS[ink][0], ink, MARKERS[ink][1])
 
 

@@ -80,7 +80,7 @@ def draw(sheet: Sheet, size: int, chance: Random) -> Canvas:
         chance.shuffle(own)
     nets = [Net((state,), tuple(key for key, it in targets.items() if it == state)) for state in states]
     left_pins, right_pins = ([pin for it in states[side::2] for pin in pins[it]] for side in (0, 1))
-    channel = Channel((left_pins, right_pins), nets, DETOURS[size], chance)
+    channel = Channel((left_pins, right_pins), nets, DETOURS[size], sheet.shorthand, chance)
     canvas = paper(sheet, "STATE CHART", channel.width, channel.height)
     channel.draw(canvas)
     for state, own in pins.items():

@@ -1,6 +1,6 @@
 """Timing diagrams: one frame on a serial bus, in ticks of half a clock cycle."""
 
-from itertools import product
+from itertools import accumulate, product
 from random import Random
 from typing import Any
 
@@ -14,6 +14,7 @@ LINES = ("SEL", "LATCH", "DIR", "SYNC", "HOLD", "ARM", "GATE", "BUSY", "WAKE", "
 FIELD_COUNTS, LINE_COUNTS = (2, 3, 5, 5), (2, 4, 8, 10)
 CODINGS = tuple(product((False, True), repeat=2))  # whether the lowest bit goes first, and whether bits are inverted
 LEFT, TOP, TICK, LANE, SWING = 110, 70, 13, 62, 28
+UNEVEN_TICKS = (12, 13, 15, 18)  # the least leaves a field room for its label
 
 
 def invent(number: int, size: int, earlier: dict[str, Facts], chance: Random) -> Facts:
@@ -86,15 +87,18 @@ def draw(sheet: Sheet, size: int, chance: Random) -> Canvas:
     lines = _lines(facts)
     chance.shuffle(lines)
     bottom = TOP + LANE * (len(lines) + 3)
-    canvas = paper(sheet, "BUS TIMING", LEFT + ticks * TICK + 30, bottom + 10)
-    for tick in range(0, ticks + 1, 2):
-        canvas.rule((LEFT + tick * TICK, TOP - 30), (LEFT + tick * TICK, bottom - 20), Ink.GRID, weight=1)
+    widths = [chance.choice(UNEVEN_TICKS) if sheet.shorthand else TICK for _ in range(ticks // 2)]
+    edges = list(accumulate((it for it in widths for _ in range(2)), initial=LEFT))
+    barred = chance.sample(lines, chance.randint(1, 3)) if sheet.shorthand else []
+    canvas = paper(sheet, "BUS TIMING", edges[-1] + 30, bottom + 10)
+    for x in edges[::2]:
+        canvas.rule((x, TOP - 30), (x, bottom - 20), Ink.GRID, weight=1)
     data, notes = [facts["idle",]] * ticks, []
     for field, (start, bits) in named(facts, "place").items():
         levels, coding = example(bits, chance), facts["coding", field]
         data[start : start + 2 * bits] = [it for it in levels for _ in range(2)]
-        left, y = LEFT + start * TICK, TOP + 2 * LANE
-        canvas.frame((left, y - 16, left + 2 * bits * TICK, y + 16))
+        left, y = edges[start], TOP + 2 * LANE
+        canvas.frame((left, y - 16, edges[start + 2 * bits], y + 16))
         canvas.text((left + 10, y), f"{field}=", Ink.BLUE)
         x = left + 10 + (len(field) + 1) * ADVANCE
         if coding in CODINGS:
@@ -104,10 +108,15 @@ def draw(sheet: Sheet, size: int, chance: Random) -> Canvas:
         if isinstance(coding, Reference):
             notes.append(f"{field} IS CODED AS {coding}")
     canvas.text((20, TOP + 2 * LANE), "FIELDS")
-    _trace(canvas, 0, "CLK", _clock(facts))
-    _trace(canvas, 1, "DATA", data)
+    _trace(canvas, edges, 0, "CLK", _clock(facts))
+    _trace(canvas, edges, 1, "DATA", data)
     for lane, line in enumerate(lines, start=3):
-        _trace(canvas, lane, line, [facts["level", line, it] for it in range(ticks)])
+        levels = [facts["level", line, it] for it in range(ticks)]
+        if line in barred:
+            y = TOP + lane * LANE - 12
+            canvas.rule((20, y), (16 + len(line) * ADVANCE, y))
+            levels = [{0: 1, 1: 0}.get(it, it) for it in levels]
+        _trace(canvas, edges, lane, line, levels)
     canvas.text((20, bottom + 20), "    ".join(notes))
     return canvas
 
@@ -116,17 +125,17 @@ def _clock(facts: Facts) -> list[int]:
     return [(facts["clock",] + it) % 2 for it in range(facts["ticks",])]
 
 
-def _trace(canvas: Canvas, lane: int, name: str, levels: list[Any]) -> None:
+def _trace(canvas: Canvas, edges: list[int], lane: int, name: str, levels: list[Any]) -> None:
     middle = TOP + lane * LANE
     high, low = middle - SWING // 2, middle + SWING // 2
     canvas.text((20, middle), name)
     for tick, level in enumerate(levels):
-        x = LEFT + tick * TICK
+        x, end = edges[tick : tick + 2]
         if level == UNKNOWN:
-            canvas.blur((x, high - 4, x + TICK, low + 4))
+            canvas.blur((x, high - 4, end, low + 4))
             continue
         y = high if level else low
-        canvas.rule((x, y), (x + TICK, y))
+        canvas.rule((x, y), (end, y))
         if tick and levels[tick - 1] == 1 - level:
             canvas.rule((x, high), (x, low))
 

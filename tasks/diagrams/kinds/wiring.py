@@ -26,10 +26,16 @@ def invent(number: int, size: int, earlier: dict[str, Facts], chance: Random) ->
         gains[-2:] = [Reference("D1", it) for it in chance.sample(list(named(earlier["D1"], "trip")), 2)]
     feeds = senders + chance.choices(senders, k=len(receivers) - len(senders))
     usual, others = chance.choice((1, -1)), chance.sample(senders, chance.randint(1, len(senders) // 3))
+    if before in earlier:  # so that the two legends give dashes opposite meanings
+        usual = _rarer_sign(earlier[before])
     facts: Facts = {("sign", it): -usual if it in others else usual for it in senders}
     for receiver, sender, gain in zip(receivers, feeds, gains, strict=True):
         facts |= {("from", receiver): sender, ("gain", receiver): gain}
     return facts
+
+
+def _rarer_sign(facts: Facts) -> int:
+    return -1 if sum(named(facts, "sign").values()) > 0 else 1
 
 
 def blots(facts: Facts, chance: Random) -> list[list[Key]]:
@@ -56,11 +62,11 @@ def _fed_by(facts: Facts, sender: object) -> tuple[Key, ...]:
 
 def draw(sheet: Sheet, size: int, chance: Random) -> Canvas:
     signs, gains = named(sheet.facts, "sign"), named(sheet.facts, "gain")
-    dashed_sign = -1 if sum(signs.values()) > 0 else 1  # the rarer, since a page of dashes is hard to read
+    dashed_sign = _rarer_sign(sheet.facts)  # since a page of dashes is hard to read
     nets = [Net(("sender", it), _fed_by(sheet.facts, it), sign == dashed_sign) for it, sign in signs.items()]
     senders = chance.sample([it.hub for it in nets], len(nets))
     receivers = chance.sample([("receiver", it) for it in gains], len(gains))
-    channel = Channel((senders, receivers), nets, DETOURS[size], chance)
+    channel = Channel((senders, receivers), nets, DETOURS[size], sheet.shorthand, chance)
     canvas = paper(sheet, "SIGNAL WIRING", channel.width, channel.height)
     channel.draw(canvas)
     for pin, (_, y) in channel.pins.items():
