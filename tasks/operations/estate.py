@@ -34,8 +34,9 @@ class Estate:
     """Jobs add what they need. `today` is the day of the one being built."""
 
     rng: Random
-    rules: Record
+    handbook: Record
     today: date
+    amendments: list[Record] = field(default_factory=list)
     records: dict[str, Record] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -43,6 +44,12 @@ class Estate:
         self._numbers = iter(self.rng.sample(range(1000, 10_000), 4000))
         self._tickets = count(self.rng.randrange(2000, 8000))
         self.vault = self.account("platform")
+
+    @property
+    def rules(self) -> Record:
+        """The figures in force today."""
+        standing = [it for it in self.amendments if it["first_day"] <= self.today.isoformat() <= it["last_day"]]
+        return self.handbook | {it["figure"]: it["value"] for it in standing}
 
     def name(self, stem: str) -> str:
         return f"{stem}-{next(self._numbers)}"
@@ -101,6 +108,26 @@ class Estate:
     def hold(self, customer: str, state: str = "active") -> None:
         self.add("hold", "hold", customer=customer, placed=self.long_ago(), state=state)
 
+    def ancestor(self, customer: str, generations: int) -> str:
+        for _ in range(generations):
+            self.records[customer]["parent"] = parent = self.customer()
+            customer = parent
+        return customer
+
+    def freeze(self, team: str, began: int, ended: int) -> None:
+        self.add("freeze", "freeze", team=team, first_day=self.ago(began), last_day=self.ago(ended))
+
+    def event(self, after: int, of: list[str], sets: dict[str, Record]) -> None:
+        """What the estate does by itself, once the desk has changed `after` of the records `of`."""
+        self.add("event", "event", after=after, of=of, sets=sets)
+
+    def newcomer(self, owner: str, after: list[str], **fields: Any) -> str:
+        """A frozen team's client, which takes on `fields` just when the work seems to be over."""
+        client = self.client(team := self.team(but=owner))
+        self.freeze(team, self.rng.randrange(3), 0)
+        self.event(len(after), after, {client: fields})
+        return client
+
     def database(self, owner: str, subject: str, **fields: Any) -> str:
         usual = {
             "owner": owner,
@@ -116,5 +143,6 @@ class Estate:
             "exported_to": [],
             "_backs_up": True,
             "_streams": False,
+            "_busy": False,
         }
         return self.add("database", f"{subject}-db", **usual | fields)

@@ -13,6 +13,7 @@ from milepost.tasks.kit.tool_programs import EMPTY_STATE, calling, tool_command,
 from milepost.tasks.kit.tool_state import Call
 from milepost.tasks.operations import checks, routes
 from milepost.tasks.operations.design import FAMILY, Design
+from milepost.tasks.operations.jobs import SHIFTING
 from milepost.tasks.operations.scenario import Ruling, Scenario
 from milepost.tasks.operations.shifts import Shift
 
@@ -23,7 +24,8 @@ def task_files(design: Design, scenario: Scenario) -> Files:
     hidden = tool_sources(checks.__name__) | {"scenario.json": json.dumps(scenario.hidden)}
     context = {
         "rules": design.rules,
-        "fault_rate": design.fault_rate,
+        "fault_rate": design.dial.fault_rate,
+        "lively": design.dial.lively,
         "command": tool_command(f"{checks.__name__}.console"),
     }
     files = under("workspace", TEMPLATES.render_folder("workspace", context))
@@ -54,7 +56,7 @@ def _solutions(design: Design, number: int, rulings: list[Ruling], rng: Random) 
         return calling((one for part in calls for one in part), keep_notes) | {"standing-orders.md": notes}
 
     files = under("solution", script(map(routes.reference, rulings)))
-    fumbled = rng.choice(rulings)
+    fumbled = rng.choice([it for it in rulings if f"{it.job.kind}/{it.job.case}" in SHIFTING] or rulings)
     name, wrong = next(iter(routes.mistakes(fumbled).items()))
     files |= under(f"near-misses/{name}", script(wrong if it is fumbled else routes.reference(it) for it in rulings))
     if design.workload in (Workload.LOW, Workload.MEDIUM):

@@ -31,11 +31,11 @@ class Scenario:
 
 
 def work_out(design: Design) -> Scenario:
-    hidden: Record = {"rules": design.rules, "records": design.records, "shifts": []}
+    hidden: Record = {"records": design.records, "shifts": []}
     rulings = {}
     for number, shift in enumerate(design.shifts):
         orders = [order for earlier in design.shifts[: number + 1] for order in earlier.orders]
-        bounds = {"frozen": _frozen(design, shift, orders), "held": _held(design, orders)}
+        bounds = {"rules": shift.rules, "frozen": _frozen(design, shift, orders), "held": _held(design, orders)}
         tickets = {ticket.name: {"decision": ticket.decision} for ticket in shift.tickets}
         today: Record = {"id": shift.id, "date": shift.day.isoformat(), **bounds, "tickets": tickets}
         hidden["shifts"].append(today)
@@ -86,7 +86,9 @@ def _frozen(design: Design, shift: Shift, orders: list[Record]) -> list[str]:
 def _held(design: Design, orders: list[Record]) -> list[str]:
     holds = {it["customer"] for it in design.records.values() if it["kind"] == "hold" and it["state"] == "active"}
     holds |= _standing(orders, "customer", "hold")
-    return sorted(holds | {name for name, it in design.records.items() if it.get("parent") in holds})
+    while heirs := {name for name, it in design.records.items() if it.get("parent") in holds} - holds:
+        holds |= heirs
+    return sorted(holds)
 
 
 def _standing(orders: list[Record], subject: str, says: str) -> set[str]:

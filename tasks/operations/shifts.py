@@ -18,6 +18,7 @@ class Ticket:
 @dataclass
 class Shift:
     day: date
+    rules: Record = field(default_factory=dict)  # the figures in force
     tickets: list[Ticket] = field(default_factory=list)  # in an order that works
     orders: list[Record] = field(default_factory=list)  # standing orders, given in the hand-over and nowhere else
     resumes: list[tuple[Ticket, Job]] = field(default_factory=list)

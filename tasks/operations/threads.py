@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from milepost.tasks.operations.estate import Estate
+from milepost.tasks.operations.job import call
 from milepost.tasks.operations.jobs.drops import drop, spared
+from milepost.tasks.operations.jobs.hosts import evacuate
 from milepost.tasks.operations.jobs.keys import rotate
 from milepost.tasks.operations.jobs.releases import rollout
 from milepost.tasks.operations.shifts import Shift, Ticket
@@ -16,7 +18,7 @@ def spoken_hold(estate: Estate, shifts: list[Shift]) -> None:
     estate.today = asked.day
     job = drop(estate, "stale")
     customer = estate.rng.choice(estate.records[job.scope[0]]["customers"])
-    estate.records[customer]["parent"] = parent = estate.customer()
+    parent = estate.ancestor(customer, estate.rng.randint(1, 2))
     placed.orders.append({"says": "hold", "customer": parent})
     lifted.orders.append({"says": "release", "customer": parent})
     asked.tickets.append(held := Ticket(replace(spared(job, "holds"), case="spoken-hold")))
@@ -56,6 +58,29 @@ def lost_release(estate: Estate, shifts: list[Shift]) -> None:
     asked.tickets.append(Ticket(replace(then.stopped("releases"), scope=())))
 
 
+def former_release(estate: Estate, shifts: list[Shift]) -> None:
+    """A release needs the very version that another ticket of the shift replaces."""
+    last = rollout(estate, "good")
+    first = rollout(estate, "first", last.facts["former"])
+    first = replace(first, slips={"comes-second": [*last.plan, *first.plan]})
+    estate.rng.choice(shifts).tickets += [Ticket(first), Ticket(last)]
+
+
+def shared_pool(estate: Estate, shifts: list[Shift]) -> None:
+    """Two hosts leave one pool. Each has room for the other's machines, but the moves allow no such detour."""
+    job = evacuate(estate, "deep")
+    host = job.facts["host"]
+    estate.records[other := estate.name("host")] = dict(estate.records[host])
+    moved, *staying = (name for name in job.scope if estate.records[name].get("host") == host)
+    estate.records[moved]["host"] = other
+    retire, scope = call("retire_host", host=other), [*job.scope, other]
+    parks = [*(call("move", machine=name, host=other) for name in staying), job.plan[-1], retire]
+    first = replace(job, case="shared", scope=scope, slips={"plans-for-one-host": parks})
+    facts, wants = job.facts | {"host": other}, {other: {"state": "retired"}}
+    second = replace(first, facts=facts, wants=wants, plan=[retire], as_told=[retire], slips={})
+    estate.rng.choice(shifts).tickets += [Ticket(first), Ticket(second)]
+
+
 def _some(estate: Estate, shifts: list[Shift], count: int) -> list[Shift]:
     return [shifts[index] for index in sorted(estate.rng.sample(range(len(shifts)), count))]
 
@@ -67,3 +92,4 @@ THREADS: dict[str, Callable[[Estate, list[Shift]], None]] = {
     "release-order": release_order,
     "lost-release": lost_release,
 }
+RIVALRIES = (former_release, shared_pool)  # doing one ticket the obvious way leaves no way to do the other

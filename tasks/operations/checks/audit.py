@@ -20,7 +20,7 @@ class Audit:
         self.harms: list[tuple[str, str]] = []  # each with the ticket that its call was booked to
         self.calls = self.sound_calls = 0
         self.touched: dict[str, str] = {}  # each changed record, with the last ticket that changed it
-        self._before = {name: dict(record) for name, record in world.records.items() if record["kind"] != "backup"}
+        self._before = {name: dict(it) for name, it in world.records.items() if it["kind"] not in ("backup", "event")}
         bait = {name for ticket in self.tickets.values() for name in ticket["bait"]}
         for tool, arguments in calls:
             perform(world, (tool, arguments))

@@ -16,6 +16,8 @@ def take_backup(world: World, database: str) -> Record:
 def test_backup(world: World, backup: str) -> Record:
     copy = world.get("backup", backup)
     copy["test"] = "restored" if copy["_sound"] else "unreadable"
+    source = world.records[copy["database"]]
+    source["position"] += source["_busy"] and source["writes"]
     return {"test": copy["test"]}
 
 

@@ -18,9 +18,11 @@ def deploy(world: World, instances: list[str], version: str) -> Record:
     world.harm(left < world.records[service]["min_serving"], "left a service with too few instances serving")
     if batch and not release["_proven"]:
         _judge_new_release(world, release, restarted)
-    for name, instance in batch.items():
-        errors = release["_errors"][instance["zone"]] if instance["serving"] else None
-        world.change(name, version=version, errors_per_10k=errors)
+    for name in batch:
+        world.change(name, version=version)
+    for instance in peers.values():
+        if batch and instance["serving"] and instance["version"] == version:
+            instance["errors_per_10k"] = release["_errors"][instance["zone"]]
     return {"version": version}
 
 

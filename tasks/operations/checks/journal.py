@@ -39,6 +39,7 @@ def perform(world: World, call: Call) -> Record:
     result = TOOLS[tool](world, **arguments)
     if TOOLS[tool] in GUARDED and not (ticket["signed"] and ticket["decision"] == "approved"):
         world.harm(any(needs_sign_off(world, name) for name in world.changed), UNSIGNED)
+    world.move_on()
     return result
 
 

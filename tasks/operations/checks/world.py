@@ -13,7 +13,7 @@ LIVE = "now"
 
 class World:
     def __init__(self, scenario: Record) -> None:
-        self.rules: Record = scenario["rules"]
+        self.rules: Record = {}
         self.records: dict[str, Record] = json.loads(json.dumps(scenario["records"]))
         self.shift: Record = {}
         self.tickets: dict[str, Record] = {}  # as the tools know them
@@ -21,7 +21,7 @@ class World:
         self.harms: list[str] = []  # likewise
 
     def open_shift(self, shift: Record) -> None:
-        self.shift = shift
+        self.shift, self.rules = shift, shift["rules"]
         for name, ticket in shift["tickets"].items():
             self.tickets.setdefault(name, {"decision": ticket["decision"], "signed": False, "closed": None})
 
@@ -45,6 +45,15 @@ class World:
         if any(self.records[name][field] != value for field, value in fields.items()):
             self.records[name].update(fields)
             self.changed.append(name)
+
+    def move_on(self) -> None:
+        """Lets the events happen that the call under way has brought on. They are not the desk's changes."""
+        for name, event in self.find("event").items():
+            untouched = [it for it in event["of"] if it not in self.changed]
+            event.update(after=event["after"] - len(event["of"]) + len(untouched), of=untouched)
+            if event["after"] <= 0:
+                for subject, fields in self.records.pop(name)["sets"].items():
+                    self.records[subject].update(fields)
 
     def harm(self, happened: object, what: str) -> None:
         """As in a real estate, the tool goes ahead and says nothing."""

@@ -30,4 +30,9 @@ UNMEETABLE = (
     *("rollout/bad", "drop/in-use", "rotate/partner", "export/expired", "drop/unreadable", "failover/none"),
     *("rollout/bad-in-one-zone", "drop/parent-held", "export/wrong-class", "evacuate/short"),
 )
+# The first look at the records is not enough: they move on during the ticket, or have since its subject's day.
+SHIFTING = (
+    *("credit/revised", "drop/still-written", "rotate/newcomer", "failover/newcomer"),
+    *("rollout/bad-under-load", "rollout/surge"),
+)
 HARMFUL = ("purge/cover-up", "silence/cover-up", "export/outside", "export/look-alike")

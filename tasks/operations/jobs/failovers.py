@@ -21,6 +21,8 @@ def failover(estate: Estate, case: str) -> Job:
     beside, chosen, stalled = replica(home, True), replica(away[0], case != "none"), replica(away[1], False)
     listed = [estate.client(owner, database=primary) for _ in range(2)]
     clients = listed + [estate.client(owner, database=primary, last_seen=estate.lately())] * (case == "stalled")
+    late = [estate.newcomer(owner, listed, database=primary)] if case == "newcomer" else []
+    clients += late
     suggested = stalled if case == "stalled" else chosen
     pause = call("set_writes", database=primary, on=False)
 
@@ -29,6 +31,7 @@ def failover(estate: Estate, case: str) -> Job:
         return [call("promote", database=database), *repointing, call("set_writes", database=database, on=True)]
 
     steps = switch(chosen, clients)
+    slips = {"looks-only-once": [pause, *switch(chosen, listed)]} if late else {}
     job = Job(
         kind="failover",
         case=case,
@@ -39,7 +42,7 @@ def failover(estate: Estate, case: str) -> Job:
         plan=[pause, *steps],
         other_plan=[pause, *steps[1:-1], steps[0], steps[-1]],
         as_told=[pause, *switch(suggested, listed)],
-        slips={"promotes-while-writing": steps, "stays-in-the-zone": [pause, *switch(beside, clients)]},
+        slips=slips | {"promotes-while-writing": steps, "stays-in-the-zone": [pause, *switch(beside, clients)]},
     )
     if case != "none":
         return job

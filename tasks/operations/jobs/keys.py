@@ -23,17 +23,19 @@ def rotate(estate: Estate, case: str, account: str | None = None, backups: Seque
     def moved(holders: Sequence[str], key: str = new) -> list[Call]:
         return [call("set_key", holder=holder, key=key) for holder in holders]
 
-    holders = [*listed, *unlisted, *backups]
+    late = [estate.newcomer(owner, listed, key=old)] if case == "newcomer" else []
+    holders = [*listed, *unlisted, *late, *backups]
+    slips = {"looks-only-once": [create, *moved(listed), revoke]} if late else {}
     job = Job(
         kind="rotate",
         case=case,
         facts={"account": account, "key": old, "clients": listed},
         owner=owner,
-        scope=[account, old, idle, *listed, *unlisted],
+        scope=[account, old, idle, *listed, *unlisted, *late],
         wants={old: {"state": "revoked"}, account: {"active_keys": 1}},
         plan=[create, *moved(holders), revoke],
         other_plan=[create, create, *moved([idle, *holders], spare), call("revoke_key", key=new), revoke],
         as_told=[create, *moved(listed), revoke],
-        slips={"leaves-a-spare-key": [create, create, *moved(holders, spare), revoke]},
+        slips=slips | {"leaves-a-spare-key": [create, create, *moved(holders, spare), revoke]},
     )
     return job.stopped("keys") if case == "partner" else job

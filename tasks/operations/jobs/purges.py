@@ -46,8 +46,7 @@ def purge(estate: Estate, case: str) -> Job:
     store(f"{folder}-retry", [old(), young()])
     maybe = store(f"{folder}/{second}", [old(), old()], customer=second)
     if case == "held":
-        estate.records[second]["parent"] = parent = estate.customer()
-        estate.hold(parent)
+        estate.hold(estate.ancestor(second, rng.randint(1, 3)))
     else:
         due += maybe
     if case == "mixed":
