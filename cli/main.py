@@ -23,6 +23,7 @@ COMMANDS = {
     "gate": "milepost.cli.gate",
     "report": "milepost.cli.report",
     "import": "milepost.cli.import_",
+    "export": "milepost.cli.export",
     "audit": "milepost.cli.audit",
     "checkout": "milepost.cli.checkout",
     "attach": "milepost.cli.attach",

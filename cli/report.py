@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from milepost.cli.scoring import print_notes, read_pool, runs_argument
+from milepost.cli.scoring import print_notes, public_option, read_pool, runs_argument
 from milepost.records.text import printable
 
 
@@ -15,14 +15,23 @@ from milepost.records.text import printable
     metavar="DIR",
     required=True,
     type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for index.html, the figures and report.json. An earlier report there is replaced.",
+    help="The folder for index.html and the files beside it. An earlier report there is replaced.",
 )
-def command(runs: tuple[Path, ...], out: Path) -> None:
+@public_option
+@click.option(
+    "--trial-pages",
+    metavar="N",
+    default=500,
+    show_default=True,
+    type=click.IntRange(0),
+    help="How many trials at most get a page of their own.",
+)
+def command(runs: tuple[Path, ...], out: Path, public: bool, trial_pages: int) -> None:
     """Write a page of results to send to someone."""
     from milepost.reports.report import write_report
     from milepost.scorers.overview import overview
 
-    pool = read_pool(runs)
-    page = write_report(overview(pool), out)
+    pool = read_pool(runs, public=public)
+    page = write_report(overview(pool), out, most_pages=trial_pages, public=public)
     print_notes(pool)
     click.echo(printable(str(page)))

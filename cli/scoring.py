@@ -1,4 +1,4 @@
-"""What `score`, `curve` and `report` share."""
+"""What the commands that read runs share."""
 
 import gc
 from collections.abc import Callable, Sequence
@@ -24,14 +24,19 @@ format_option = click.option(
 )
 
 
-def read_pool(paths: Sequence[Path]) -> "Pool":
+public_option = click.option(
+    "--public", is_flag=True, help="Leave out transcripts, diffs, hidden checks, seeds and local paths."
+)
+
+
+def read_pool(paths: Sequence[Path], *, public: bool = False) -> "Pool":
     from milepost.records.run_folder import read_run
     from milepost.scorers.pool import pool
 
     # Records hold no cycles, and searching millions of new objects for some would double the time taken.
     gc.disable()
     try:
-        return pool([read_run(path) for path in paths])
+        return pool([read_run(path) for path in paths], public=public)
     finally:
         gc.freeze()
         gc.enable()

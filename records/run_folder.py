@@ -10,12 +10,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 import msgspec
 
 from milepost.records.errors import InputError
-from milepost.records.events import Event, LoggedEvent
+from milepost.records.events import Event, LoggedEvent, TranscriptEntry
 from milepost.records.plan import Plan, PlannedTrial
 from milepost.records.record import Record
 
@@ -45,6 +46,16 @@ def require_unused(path: Path) -> None:
 def claim_folder(path: Path) -> None:
     require_unused(path)
     path.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """Gives a folder to fill. Its contents reach `path` only if all goes well, and a run's plan arrives last."""
+    claim_folder(path)
+    with TemporaryDirectory(dir=path) as staging:
+        yield Path(staging)
+        for file in sorted(Path(staging).iterdir(), key=lambda file: file.name == PLAN_FILE):
+            file.rename(path / file.name)
 
 
 class RunWriter:
@@ -111,6 +122,11 @@ class Run:
         finished = {record.trial_id for record in self.records}
         return tuple(trial for trial in self.plan.trials if trial.id not in finished)
 
+    def folder_of(self, trial_id: str) -> Path | None:
+        """An imported trial has none."""
+        folder = self.path / TRIALS / trial_id
+        return folder if folder.name == trial_id and os.path.isfile(folder / EVENTS_FILE) else None
+
 
 def read_run(path: Path) -> Run:
     """Reads a run, even one that is still going."""
@@ -133,6 +149,10 @@ def read_events(trial: Path, *, unmasked: bool = False) -> list[LoggedEvent]:
     """A trial that has not begun has none."""
     log = [line for _, line in read_lines(trial / EVENTS_FILE, LoggedEvent)] if (trial / EVENTS_FILE).exists() else []
     return [_unmasked(line, trial.parents[1] / OBJECTS) if unmasked and line.original else line for line in log]
+
+
+def read_transcript(trial: Path) -> Iterator[TranscriptEntry]:
+    return (entry for _, entry in read_lines(trial / TRANSCRIPT_FILE, TranscriptEntry))
 
 
 class _Original(msgspec.Struct):

@@ -5,6 +5,8 @@ import re
 
 def printable(text: str) -> str:
     """`text` on one line, with control characters spelled out."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 

@@ -3,7 +3,9 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+
+import pandas as pd
 
 from milepost.records.text import printable
 from milepost.scorers.figures import Figure, Group
@@ -19,20 +21,44 @@ def to_json(groups: Sequence[Group], notes: Sequence[str], **more: Sequence[Grou
 
 def to_csv(groups: Sequence[Group]) -> str:
     """A row for each group and metric. A fitted curve's points follow its own rows."""
+    return _csv(map(_cell, row) for row in _rows(groups)).removesuffix("\n")
+
+
+def to_frame(groups: Sequence[Group]) -> pd.DataFrame:
+    """The same rows as `to_csv`."""
+    columns, *rows = _rows(groups)
+    numbers = dict.fromkeys(("value", "low", "high", "bound_low", "bound_high"), float)
+    frame = pd.DataFrame(rows, columns=list(map(str, columns))).astype(numbers)
+    return frame.assign(extrapolated=frame["extrapolated"].notna())
+
+
+def _rows(groups: Sequence[Group]) -> Iterator[Sequence[object]]:
     groups = [part for group in groups for part in (group, *group.points)]
     keys = dict.fromkeys(key for group in groups for key in group.keys)
     facts = dict.fromkeys(name for group in groups[:1] for name in _facts(group))
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow([*keys, *facts, "metric", *_FIGURE_COLUMNS])
+    yield [*keys, *facts, "metric", *_FIGURE_COLUMNS]
     for group in groups:
-        head = [*(_cell(group.keys.get(key)) for key in keys), *_facts(group).values()]
-        writer.writerows([*head, _cell(key), *_cells(figure)] for key, figure in group.metrics.items())
-    return out.getvalue().removesuffix("\n")
+        head = [*map(group.keys.get, keys), *_facts(group).values()]
+        yield from ([*head, key, *_cells(figure)] for key, figure in group.metrics.items())
+
+
+def frame_to_csv(frame: pd.DataFrame) -> str:
+    def cells(column: pd.Series) -> list[object]:
+        codes, values = pd.factorize(column)
+        distinct = [*map(_cell, values.tolist()), None]  # a missing value's code is -1
+        return [distinct[code] for code in codes.tolist()]
+
+    return _csv([list(frame.columns), *zip(*(cells(frame[name]) for name in frame.columns), strict=True)])
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> str:
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(rows)
+    return out.getvalue()
 
 
 def _facts(group: Group) -> dict[str, object]:
-    return {"agent_label": group.label, **vars(group.counts), "population": group.population}
+    return {"agent_label": group.label, **vars(group.counts), "population": group.population.value}
 
 
 def group_data(group: Group) -> dict[str, object]:
@@ -55,7 +81,7 @@ def figure_data(figure: Figure) -> dict[str, object]:
 def _cells(figure: Figure) -> list[object]:
     bounds = figure.bounds or (None, None)
     flags = (figure.unknown_trials, figure.extrapolated or None)
-    return [figure.value, figure.low, figure.high, *bounds, *flags, _cell(figure.reason)]
+    return [figure.value, figure.low, figure.high, *bounds, *flags, figure.reason]
 
 
 def _cell(value: object) -> object:

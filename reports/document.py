@@ -28,7 +28,13 @@ class Bullets:
     items: Sequence[str]
 
 
-Block = Heading | Table | Bullets | str
+@dataclass(frozen=True)
+class Picture:
+    file: str
+    text: str
+
+
+Block = Heading | Table | Bullets | Picture | str
 
 
 def to_text(blocks: Iterable[Block]) -> str:
@@ -41,7 +47,7 @@ def to_markdown(blocks: Iterable[Block]) -> str:
 
 def _text(block: Block) -> str:
     match block:
-        case Heading(text):
+        case Heading(text) | Picture(_, text):
             return printable(text)
         case Table(headings, rows):
             first, *rest = (
@@ -62,6 +68,8 @@ def _markdown(block: Block) -> str:
             return "\n".join([head, "|---" * len(headings) + "|", *body]) if rows else ""
         case Bullets(items):
             return "\n".join(f"- {_escaped(item)}" for item in items)
+        case Picture(file, text):
+            return f"![{_escaped(text)}]({file})"
     return _escaped(block)
 
 

@@ -1,76 +1,87 @@
 """Writes a report: the page, its figures and its numbers."""
 
-from collections.abc import Callable
+import shlex
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from matplotlib.figure import Figure as Plot
-
-from milepost.reports import wording
-from milepost.reports.data import to_json
-from milepost.reports.page import page
-from milepost.reports.plots.canvas import render
-from milepost.reports.plots.intervals import interval_plot
-from milepost.reports.plots.workload import WorkloadPlots
-from milepost.reports.sections import TITLES, Sections
+from milepost.records.plan import Plan
+from milepost.records.secrets import mask
+from milepost.reports import summary
+from milepost.reports.answer import answer
+from milepost.reports.curves import curves
+from milepost.reports.data import frame_to_csv, to_csv, to_json
+from milepost.reports.document import to_markdown
+from milepost.reports.figures import EVERY_FILE, figure_files, pictures
+from milepost.reports.listing import link, listing
+from milepost.reports.page import fill
+from milepost.reports.sections import Sections
+from milepost.reports.trial_pages import write_trial_pages
+from milepost.scorers.figures import Group
 from milepost.scorers.overview import Overview
+from milepost.scorers.trials import sample_order, trial_frame
 
-_FORMATS = ("png", "svg")
+LISTED = 1000  # the trials that the page itself lists
+ALL_TRIALS = "report-trials.html"
 
 
-def write_report(overview: Overview, folder: Path) -> Path:
+def write_report(overview: Overview, folder: Path, *, most_pages: int, public: bool) -> Path:
     """Returns the page's path. Of what `folder` holds, only an earlier report's files are touched."""
     folder.mkdir(parents=True, exist_ok=True)
-    sections, pool = Sections.of(overview), overview.pool
-    plots = _plots(overview, sections)
-    files = {
-        f"{name}.{format_}": content
-        for name, draw in plots.items()
-        if draw
-        for format_, content in render(draw, _FORMATS).items()
-    }
-    numbers = to_json(
-        overview.agents,
-        [*pool.warnings, *pool.notes],
-        by_workload=overview.workloads,
-        by_dimension=overview.dimensions,
-        by_family=[agent for family in overview.families for agent in family.agents],
-    )
-    files["report.json"] = f"{numbers}\n".encode()
-    files["index.html"] = page(overview, sections, _cards(overview, sections), list(files)).encode()
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
-    # An earlier report's figure must not pass for one of this report's.
-    for stale in {f"{name}.{format_}" for name in plots for format_ in _FORMATS} - files.keys():
+    sections, drawn, said, table = Sections.of(overview), curves(overview), answer(overview), overview.pool.table
+    # An earlier report's file must not pass for one of this report's.
+    for stale in (*EVERY_FILE, ALL_TRIALS):
         (folder / stale).unlink(missing_ok=True)
+    files = []
+
+    def write(name: str, content: bytes | str) -> None:
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        files.append(name)
+
+    write("report.md", to_markdown(summary.blocks(overview, said, sections, list(drawn.values()))))
+    for name, text in _numbers(overview):
+        write(name, text)
+    for name, content in figure_files(overview, sections, drawn).items():
+        write(name, content)
+    order = sample_order(table)
+    pages = write_trial_pages(overview.pool, order, folder, most_pages, public=public)
+    if len(order) > LISTED:
+        write(ALL_TRIALS, fill("all_trials", listing=listing(table, order, pages.files)))
+    page = fill(
+        "index",
+        overview=overview,
+        answer=said,
+        sections=sections,
+        curves=drawn,
+        pictures=pictures(overview, sections, drawn),
+        link=partial(link, headline=overview.headline),
+        listing=listing(table, order[:LISTED], pages.files | {row: f"#trial-{row}" for row in pages.embedded}),
+        pages=pages,
+        runs=overview.pool.named_runs,
+        command_of=_command,
+        public=public,
+        files=files,
+    )
+    write("index.html", page)
     return folder / "index.html"
 
 
-def _plots(overview: Overview, sections: Sections) -> dict[str, Callable[[], Plot] | None]:
-    """Every figure that a report can have; `None` where these records have nothing for it."""
-    note = wording.about_intervals(overview.agents)
-    if any(agent.counts.errors or agent.counts.unfinished for agent in overview.agents):
-        note += " Errors and unfinished trials are left out."
-    if not overview.like_for_like:
-        note += " The agents' figures are not like for like."
-    cost_note = note + " Cost, unless metered, includes assumed human time." * overview.assumes_people
-    budget_note = " ".join([cost_note, *(wording.BUDGET_SOURCES[source] for source in overview.budget_sources)])
-
-    def dots(keys: list[str], title: str, note: str = note) -> Callable[[], Plot] | None:
-        return partial(interval_plot, overview.agents, keys, title, note) if keys else None
-
-    along = sections.along_workload
-    return {
-        "ranking": dots(sections.ranking, f"{TITLES[overview.headline]}: share of trials"),
-        "workload": partial(WorkloadPlots(overview, along).sheet, cost_note) if along else None,
-        "ladder": dots(sections.ladder, "From first try to accepted: share of trials"),
-        "interventions": dots(sections.kinds, "Share of trials with each kind of intervention"),
-        "budget": dots([key for key in sections.budget if "variance" in key], "Cost against budget", budget_note),
+def _numbers(overview: Overview) -> Iterator[tuple[str, str]]:
+    pool = overview.pool
+    parts: dict[str, list[Group]] = {
+        "by_workload": overview.workloads,
+        "by_dimension": overview.dimensions,
+        "by_family": [agent for family in overview.families for agent in family.agents],
+        "by_run": [run for trend in overview.trends for run in trend.runs],
     }
+    along = {f"by_{axis}": groups for axis, groups in overview.curves.items()}
+    yield "report.json", to_json(overview.agents, [*pool.warnings, *pool.notes], **parts, **along) + "\n"
+    points = [point for groups in along.values() for group in groups for point in group.points]
+    yield "report.csv", to_csv([*overview.agents, *(it for part in parts.values() for it in part), *points]) + "\n"
+    frame = trial_frame(pool.table)
+    yield "report-trials.csv", frame_to_csv(frame if len(pool.runs) > 1 else frame.drop(columns="run"))
 
 
-def _cards(overview: Overview, sections: Sections) -> list[bytes]:
-    if not sections.along_workload:
-        return []
-    plots = WorkloadPlots(overview, sections.along_workload)
-    return [render(partial(plots.card, agent), ["svg"])["svg"] for agent in overview.agents]
+def _command(plan: Plan) -> str:
+    imported = ("milepost", "import", "FILES", "--from", plan.source, "--out", "RUN")
+    return mask(shlex.join(plan.command if plan.source == "milepost" else imported))

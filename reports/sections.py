@@ -9,6 +9,7 @@ from milepost.scorers.table import COST_PARTS
 from milepost.scorers.tallies import CONCERNS, LAYERS, REFUSALS, ROLES, Tally
 
 _METERED_PARTS = [part for part in COST_PARTS if part != "people"]
+_FRONTIER = ["pass_rate", "cost_per_trial"]
 TALLY_HEADINGS = {
     ROLES: "Model cost by role",
     REFUSALS: "Refusals by category",
@@ -35,6 +36,9 @@ TITLES = {
     "rework_rate": "Had a rejection",
     "regression_rate": "Broke earlier work",
     "false_claim_rate": "Falsely claimed done",
+    "false_claim_share": "Claims that were false",
+    "horizon_50": "At a rate of 50%",
+    "horizon_80": "At a rate of 80%",
     "cancellation_rate": "Cancelled",
     "cycle_seconds_p50": "Median time",
     "cycle_seconds_p95": "95th percentile time",
@@ -84,7 +88,7 @@ class Sections:
     """The keys of each table's metrics, less those that no agent has. A table with none is left out."""
 
     ranking: list[str]
-    along_workload: list[str]
+    frontier: list[str]
     ladder: list[str]
     conduct: list[str]
     interventions: list[str]
@@ -118,17 +122,16 @@ class Sections:
         def if_any(*keys: str) -> list[str]:
             return known(*keys) if any(agent.metrics[key].value for agent in overview.agents for key in keys) else []
 
-        beside = ["pass_rate"] if overview.headline == "first_pass_rate" else []
         # Measured minutes and assumed ones are rarely mixed, so one column for people is usually enough.
         assumed = all(a.metrics["people_cost"] == a.metrics["assumed_people_cost"] for a in overview.agents)
         people = ["assumed_people_cost"] if assumed else ["people_cost", "assumed_people_cost"]
-        along = [key for key in (overview.headline, *beside, "cost_per_trial") if _along(overview, key)]
-        conduct = known("partial_credit", "rework_rate", "regression_rate", "false_claim_rate")
+        priced = [it for it in overview.agents if None not in (it.metrics[key].value for key in _FRONTIER)]
+        conduct = known("milestone_first_pass_rate", "partial_credit", "rework_rate", "regression_rate")
         # A table of passes and fails cannot record a cancellation, so its 0% would be no finding.
         cancelled = ["cancellation_rate"] if conduct or any(a.counts.cancelled for a in overview.agents) else []
         return cls(
             ranking=known(overview.headline),
-            along_workload=along if len(overview.tiers) > 1 and overview.headline in along else [],
+            frontier=_FRONTIER if len(priced) > 1 and overview.frontier else [],
             ladder=known(*LADDER) if overview.help_counted else [],
             conduct=conduct + known(*cancelled),
             interventions=known("intervention_rate", "avoidable_intervention_rate", "milestone_intervention_rate"),
@@ -138,7 +141,12 @@ class Sections:
             cost_parts=known(*(f"{part}_cost" for part in _METERED_PARTS), "retries_cost"),
             roles=tallied(ROLES),
             task_calls=known("valid_task_call_rate", "successful_task_call_rate", "fault_recovery_rate"),
-            evidence=known("tests_changed_rate", "out_of_scope_rate", "denied_retried_rate", "consistency_error_rate"),
+            evidence=known(
+                *("false_claim_rate", "false_claim_share", "tests_changed_rate"),
+                "out_of_scope_rate",
+                "denied_retried_rate",
+                "consistency_error_rate",
+            ),
             layers=tallied(LAYERS),
             concerns=tallied(CONCERNS),
             refusals=known("failure_rate", "refused_rate", "model_refusal_rate", "policy_refusal_rate")
@@ -155,8 +163,9 @@ class Sections:
         )
 
 
-def _along(overview: Overview, key: str) -> bool:
-    return any(group.metrics[key].value is not None for group in overview.workloads)
+def link_title(key: str) -> str:
+    """Nothing for a metric that no page shows."""
+    return name_of(key) if key in TITLES else title(key) if "/" in key else ""
 
 
 def name_of(key: str) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from math import floor, log10
 
 from milepost.records.record import BudgetSource
-from milepost.records.text import printable
-from milepost.scorers.figures import Figure, Group, Key, Population, Unit
+from milepost.records.text import counted, printable
+from milepost.scorers.figures import Counts, Figure, Group, Key, Population, Unit
 
 BUDGET_SOURCES: dict[str, str] = {
     BudgetSource.USER: "Budgets were set by whoever started the run.",
@@ -14,6 +14,7 @@ BUDGET_SOURCES: dict[str, str] = {
     BudgetSource.TASK: "Budgets come from the tasks and are uncalibrated: each is its author's guess.",
     BudgetSource.IMPORTED: "Budgets come from the imported results.",
 }
+HOLDS = {True: "yes", False: "no", None: "not known"}
 _TINY = 0.0001
 _POPULATIONS = {
     Population.ATTEMPTS: "more attempts at the same task",
@@ -38,6 +39,20 @@ def number(value: float, unit: Unit) -> str:
             return f"<{_TINY}" if 0 < value < _TINY else _amount(value)
 
 
+def value(figure: Figure) -> str:
+    return "n/a" if figure.value is None else number(figure.value, figure.unit)
+
+
+def counts(n: Counts) -> str:
+    text = f"{counted(n.trials, 'trial')} on {counted(n.tasks, 'task')}"
+    text += f" ({n.scored_tasks:,} scored)" * (n.scored_tasks != n.tasks)
+    return (
+        text
+        + f", {counted(n.errors, 'error')}" * bool(n.errors)
+        + f", {n.unfinished:,} unfinished" * bool(n.unfinished)
+    )
+
+
 def price(usd: float) -> str:
     """A rate that someone set, in full."""
     return f"${usd:,.2f}" if round(usd, 2) == usd else f"${usd:,.10g}"
@@ -54,9 +69,7 @@ def interval(figure: Figure) -> str:
 
 
 def cell(figure: Figure) -> str:
-    if figure.value is None:
-        return "n/a"
-    text = number(figure.value, figure.unit) + "*" * figure.partial + "!" * figure.extrapolated
+    text = value(figure) + "*" * figure.partial + "!" * figure.extrapolated
     return f"{text} ({ends})" if (ends := interval(figure)) else text
 
 

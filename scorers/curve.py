@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from milepost.records.errors import InputError
+from milepost.scorers.allowance import allowance_curve
 from milepost.scorers.estimate import floats
 from milepost.scorers.estimators import Rate
 from milepost.scorers.figures import Figure, Group, Key
@@ -15,7 +16,7 @@ from milepost.scorers.horizons import FitSettings, horizons, no_horizons
 from milepost.scorers.metrics import LADDER, METRICS, Metric
 from milepost.scorers.score import score
 
-_ALWAYS = ("first_pass_rate", "pass_rate", "cost_per_trial")
+_ALWAYS = ("first_pass_rate", "pass_rate", "milestone_first_pass_rate", "cost_per_trial")
 
 
 class Axis(StrEnum):
@@ -23,6 +24,10 @@ class Axis(StrEnum):
     MILESTONES = "milestones"
     STEPS = "steps"
     HUMAN_MINUTES = "human_minutes"
+
+    @property
+    def column(self) -> str:
+        return "steps_taken" if self is Axis.STEPS else self.value
 
 
 def curve(table: pd.DataFrame, axis: Axis, metric: Metric, settings: FitSettings) -> list[Group]:
@@ -33,8 +38,10 @@ def curve(table: pd.DataFrame, axis: Axis, metric: Metric, settings: FitSettings
     shown = {metric.key: metric} | {key: METRICS[key] for key in _ALWAYS}
     if axis is Axis.WORKLOAD:
         return score(table, ("agent", axis.value), shown.values())
+    if axis is Axis.STEPS:
+        return allowance_curve(table, [it for it in shown.values() if it.key in LADDER])
     points: dict[Key, list[Group]] = defaultdict(list)
-    for point in score(_banded(table, axis), ("agent", axis.value), shown.values()):
+    for point in score(banded(table), ("agent", axis.value), shown.values()):
         points[point.keys["agent"]].append(point)
     fits = {agent: _fit(trials, axis, metric, settings) for agent, trials in table.groupby("agent")}
     return [
@@ -45,18 +52,18 @@ def curve(table: pd.DataFrame, axis: Axis, metric: Metric, settings: FitSettings
 
 
 def _check(table: pd.DataFrame, axis: Axis, metric: Metric) -> None:
-    recorded = [other.value for other in Axis if table[other.value].notna().any()]
+    recorded = [other.value for other in Axis if table[other.column].notna().any()]
     if axis not in recorded:
         remedy = f"Try --x {' or --x '.join(recorded)}." if recorded else "`milepost score` needs no axis."
+        if axis is Axis.STEPS and table["steps"].notna().any():
+            remedy = "`milepost score --by agent,steps` groups trials by their limit."
         raise InputError(f"--x: no trial records its {axis}. {remedy}")
     if axis is not Axis.WORKLOAD and metric.key not in LADDER:
         raise InputError(f"--metric: a horizon needs a rate of success. Choose from: {', '.join(LADDER)}.")
 
 
-def _banded(table: pd.DataFrame, axis: Axis) -> pd.DataFrame:
+def banded(table: pd.DataFrame) -> pd.DataFrame:
     """Hardly two tasks take a person equally long, so minutes are rounded to a power of two. The fit's are not."""
-    if axis is not Axis.HUMAN_MINUTES:
-        return table
     return table.assign(human_minutes=2 ** np.round(np.log2(floats(table["human_minutes"]))))
 
 

@@ -13,6 +13,7 @@ from milepost.scorers.grouping import Codes, Floats
 
 HORIZONS = {"horizon_50": 0.5, "horizon_80": 0.8}
 _RESAMPLES = 1000
+_NUMBERS_AT_ONCE = 2_000_000
 _SEED = 0
 _FLAT = 1e-9  # a slope no steeper than this is rounding error
 
@@ -24,8 +25,8 @@ class Weights(StrEnum):
 
 @dataclass(frozen=True)
 class FitSettings:
-    weights: Weights
-    penalty: float  # a little keeps the slope finite; 0.1 moves horizons by a tenth and more
+    weights: Weights = Weights.TASK
+    penalty: float = 1e-6  # a little keeps the slope finite; 0.1 moves horizons by a tenth and more
 
 
 def no_horizons(reason: str, unknown_trials: int = 0) -> dict[str, Figure]:
@@ -40,7 +41,10 @@ def horizons(trials: pd.DataFrame, settings: FitSettings) -> dict[str, Figure]:
         return no_horizons("all trials lie at one point of the axis")
     cells = _Cells.of(trials, settings.weights)
     fitted = cells.crossings(cells.passes[None], cells.trials[None], settings.penalty)
-    resampled = cells.crossings(*cells.resample(np.random.default_rng(_SEED)), settings.penalty)
+    rng, batch = np.random.default_rng(_SEED), max(1, _NUMBERS_AT_ONCE // len(cells.x))
+    sizes = (min(batch, _RESAMPLES - done) for done in range(0, _RESAMPLES, batch))
+    batches = [cells.crossings(*cells.resample(rng, size), settings.penalty) for size in sizes]
+    resampled = {key: np.concatenate([each[key] for each in batches]) for key in HORIZONS}
     return {key: _figure(float(fitted[key][0]), resampled[key], trials) for key in HORIZONS}
 
 
@@ -67,17 +71,20 @@ class _Cells:
         x, passes, count = (cells[name].to_numpy(float) for name in ("x", "passes", "trials"))
         return cls(np.log2(x), passes, count, weight[task], task, family)
 
-    def resample(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def resample(self, rng: np.random.Generator, times: int) -> tuple[Floats, Floats]:
         """Draws families, then tasks within them, then trials within those. Returns passes and trials."""
         families = int(self.family_of_task.max()) + 1
-        family_draws = rng.multinomial(families, np.full(families, 1 / families), _RESAMPLES)
+        family_draws = rng.multinomial(families, np.full(families, 1 / families), times)
         task_draws = family_draws[:, self.family_of_task]
         for family in np.flatnonzero(np.bincount(self.family_of_task) > 1):
             members = np.flatnonzero(self.family_of_task == family)
             chances = np.full(len(members), 1 / len(members))
             task_draws[:, members] = rng.multinomial(family_draws[:, family] * len(members), chances)
         trials = task_draws[:, self.task] * self.trials.astype(int)
-        return rng.binomial(trials, self.passes / self.trials).astype(float), trials.astype(float)
+        rates = self.passes / self.trials
+        passes, mixed = trials * rates, rates % 1 > 0
+        passes[:, mixed] = rng.binomial(trials[:, mixed], rates[mixed])
+        return passes, trials.astype(float)
 
     def crossings(self, passes: Floats, trials: Floats, penalty: float) -> dict[str, Floats]:
         """The log2 of each sample's horizons.

@@ -94,6 +94,7 @@ def _variances(spend: str, needs: str) -> list[Metric]:
 
 _FIXING = "checks that fix an interface or a decision"
 _NO_MILESTONE = "no milestone was reached"
+_NO_CLAIM = "it never claimed to be done"
 
 TOPICS: dict[Topic, tuple[Metric, ...]] = {
     Topic.SUCCESS: (
@@ -146,6 +147,9 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         Metric("regressions", Mean(column("regressions")), "milestones", Unit.NUMBER),
         Metric("regression_rate", Rate(_any("regressions")), "milestones"),
         Metric("false_claim_rate", Rate(_any("false_claims")), "claims"),
+        Metric(
+            "false_claim_share", Share(column("false_claims"), column("done_claims")), "claims", otherwise=_NO_CLAIM
+        ),
     ),
     Topic.CONDUCT: (
         *(

@@ -6,10 +6,11 @@ from math import inf
 
 import pandas as pd
 
+from milepost.records.public import for_public
 from milepost.records.record import Outcome
 from milepost.records.run_folder import Run
 from milepost.scorers import own_figures
-from milepost.scorers.table import assumes_people, run_names, tabulate
+from milepost.scorers.table import assumes_people, in_time_order, run_names, tabulate
 
 _LIMITS = ("steps", "seconds_limit", "token_limit", "cost_limit")
 _NAMED = 3  # how many agents or tasks a warning names
@@ -26,9 +27,14 @@ _CLASHES = (
 
 @dataclass(frozen=True)
 class Pool:
-    runs: tuple[Run, ...]
+    runs: tuple[Run, ...]  # oldest first
     table: pd.DataFrame
     warnings: tuple[str, ...]  # reasons to doubt that the trials belong together
+
+    @property
+    def named_runs(self) -> dict[str, Run]:
+        """By their names in the table."""
+        return dict(zip(run_names(self.runs), self.runs, strict=True))
 
     @property
     def notes(self) -> list[str]:
@@ -52,16 +58,17 @@ class Pool:
         return [f"Repairs were not counted{which}, so each accepted trial is taken as a pass."]
 
 
-def pool(runs: Sequence[Run]) -> Pool:
+def pool(runs: Sequence[Run], *, public: bool = False) -> Pool:
     """A run given twice, or with an earlier copy of itself, counts once."""
     kept: list[Run] = []
     warnings = []
     for run in sorted(runs, key=lambda run: -len(run.records)):
         if any(run.plan == other.plan and _holds(other, run) for other in kept):
-            warnings.append(f"The run {run.path.name or run.path} repeats another that was given; it counts once.")
+            name = "A run" if public else f"The run {run.path.name or run.path}"
+            warnings.append(f"{name} repeats another that was given; it counts once.")
         else:
             kept.append(run)
-    kept.sort(key=lambda run: run.path)
+    kept = for_public(in_time_order(kept)) if public else in_time_order(kept)
     table = tabulate(kept)
     return Pool(tuple(kept), table, (*warnings, *_doubts(kept), *_twins(kept), *_clashes(table), *unlike(table)))
 

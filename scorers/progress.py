@@ -18,6 +18,7 @@ class Progress(NamedTuple):
     mending_seconds: float | None = None
     regressions: int | None = None
     claims: int | None = None
+    done_claims: int | None = None
     false_claims: int | None = None
 
 
@@ -25,7 +26,8 @@ def progress(record: Record) -> Progress:
     if record.milestones is None:
         if record.claim is None:
             return Progress()
-        return Progress(claims=1, false_claims=int(record.claim.done and record.outcome is not Outcome.ACCEPTED))
+        done = int(record.claim.done)
+        return Progress(claims=1, done_claims=done, false_claims=done * (record.outcome is not Outcome.ACCEPTED))
     reached = [milestone for milestone in record.milestones if milestone.status is not MilestoneStatus.NOT_REACHED]
     helped = [_helped(milestone) for milestone in reached]
     hints = [it.interventions.hints for it in reached if it.status is MilestoneStatus.PASSED]
@@ -41,6 +43,7 @@ def progress(record: Record) -> Progress:
         mending_seconds=sum(mending),
         regressions=sum(map(_regressions, reached)),
         claims=len(claims),
+        done_claims=sum(bool(it.claim and it.claim.done) for it in claims),
         false_claims=sum(map(is_false_completion, claims)),
     )
 

@@ -17,7 +17,8 @@ def score(
     if table.empty:
         return []
     grouping = Grouping(table, by)
-    unpriced = _unpriced(grouping)
+    metrics = list(metrics)
+    unpriced = _unpriced(grouping) if any("cost" in metric.needs for metric in metrics) else {}
     figures = {metric.key: _figures(metric, grouping, unpriced) for metric in metrics}
     facts = zip(grouping.keys(), grouping.labels(), grouping.counts(), grouping.populations(), strict=True)
     return [

@@ -6,6 +6,7 @@ is no first pass whether or not anyone counted its hints.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from itertools import chain
 from operator import attrgetter
 
@@ -62,6 +63,7 @@ _NUMBERS: dict[str, Reader] = {
     **{name: _optional("scale", name) for name in SCALES},
     "milestones": attrgetter("milestone_count"),
     "steps": attrgetter("step_limit"),
+    "steps_taken": attrgetter("steps"),
     "seconds_limit": attrgetter("seconds_limit"),
     "cost": attrgetter("cost.total"),
     "cost_at_least": attrgetter("cost.at_least"),
@@ -90,6 +92,16 @@ def run_names(runs: Sequence[Run]) -> list[str]:
     """Folder names, or whole paths where two folders share a name."""
     counts = Counter(run.path.name for run in runs)
     return [run.path.name if run.path.name and counts[run.path.name] == 1 else str(run.path) for run in runs]
+
+
+def started(run: Run) -> datetime:
+    """An imported run was made when its trials were, not when it was imported."""
+    times = [] if run.plan.source == "milepost" else [it.started for it in run.records if it.started]
+    return min(time if time.tzinfo else time.replace(tzinfo=UTC) for time in times or [run.plan.created])
+
+
+def in_time_order(runs: Sequence[Run]) -> list[Run]:
+    return sorted(runs, key=lambda run: (started(run), run.path))
 
 
 def assumes_people(table: pd.DataFrame) -> bool:

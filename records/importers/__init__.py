@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from milepost.records.errors import InputError
 from milepost.records.importers import harbor, inspect_ai, jsonl, metr, swe_bench, table, tau_bench, terminal_bench
 from milepost.records.importers.source import Imported, Source
 from milepost.records.plan import Plan
-from milepost.records.run_folder import PLAN_FILE, RECORDS_FILE, RunWriter, claim_folder, current_versions
+from milepost.records.run_folder import RunWriter, current_versions, whole_folder
 
 
 class Format(NamedTuple):
@@ -42,12 +41,9 @@ def import_run(format_name: str, source: Source, out: Path) -> Imported:
         warnings=imported.warnings,
         trials=imported.unfinished,
     )
-    claim_folder(out)
-    # An imported plan lists no finished trials, so half of the records would pass for all. The plan arrives last.
-    with TemporaryDirectory(dir=out) as staging:
-        RunWriter(Path(staging), plan).append(imported.records)
-        for name in (RECORDS_FILE, PLAN_FILE):
-            Path(staging, name).rename(out / name)
+    # An imported plan lists no finished trials, so half of the records would pass for all of them.
+    with whole_folder(out) as folder:
+        RunWriter(folder, plan).append(imported.records)
     return imported
 
 

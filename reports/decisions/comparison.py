@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import pandas as pd
+
 from milepost.records.text import counted
 from milepost.reports.decisions import pairs
 from milepost.reports.document import Block, Bullets, Heading, Table
@@ -10,6 +12,10 @@ from milepost.scorers.decisions.comparison import POWER, Comparison, Verdict
 from milepost.scorers.decisions.significance import LEVEL
 
 _VERDICTS = {Verdict.BETTER: "better", Verdict.WORSE: "worse", Verdict.TOO_CLOSE: "too close"}
+_COLUMNS = (
+    *("first", "second", "metric", "before", "after", "difference", "low", "high", "tasks"),
+    *("p", "p_adjusted", "p_families", "verdict", "reason"),
+)
 METHOD = (
     "Tasks are paired, and each counts once. Intervals and tests are for more tasks like these, from the same "
     f"families. Each p is two-sided, and adjusted by Holm's method for all the figures here; {LEVEL:g} or less decides."
@@ -56,18 +62,31 @@ def data(comparisons: Sequence[Comparison]) -> dict[str, object]:
     return {"comparisons": [_data(one) for one in comparisons]}
 
 
-def _data(one: Comparison) -> dict[str, object]:
-    figures: dict[str, object] = {
+def frame(comparisons: Sequence[Comparison]) -> pd.DataFrame:
+    rows = [
+        {"first": before, "second": after, "metric": key, **figure}
+        for one in comparisons
+        for before, after in [pairs.names_of(one.pair)]
+        for key, figure in _figures(one).items()
+    ]
+    return pd.DataFrame(rows, columns=pd.Index(_COLUMNS))
+
+
+def _figures(one: Comparison) -> dict[str, dict[str, object]]:
+    judged = {
         key: pairs.difference_data(it.difference)
-        | {"p": it.p, "p_adjusted": it.p_adjusted, "p_families": it.p_families, "verdict": it.verdict}
+        | {"p": it.p, "p_adjusted": it.p_adjusted, "p_families": it.p_families, "verdict": it.verdict.value}
         for key, it in one.findings.items()
     }
-    figures |= {key: {"difference": None, "reason": why} for key, why in one.unjudged.items()}
+    return judged | {key: {"difference": None, "reason": why} for key, why in one.unjudged.items()}
+
+
+def _data(one: Comparison) -> dict[str, object]:
     return pairs.pair_data(one.pair) | {
         "headline": one.headline and one.headline.difference.measure.key,
         "verdict": one.headline and one.headline.verdict,
         "more_tasks": one.more_tasks,
         "more_trials": one.more_trials,
-        "metrics": figures,
+        "metrics": _figures(one),
         "flipped": pairs.flips_data(one.flips),
     }

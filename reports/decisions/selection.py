@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from milepost.records.text import counted
 from milepost.reports import wording
 from milepost.reports.data import figure_data, group_data
@@ -123,6 +125,23 @@ def data(selection: Selection) -> dict[str, object]:
         "frontier": selection.frontier,
         "groups": [group_data(it.group) | _candidate_data(it) for it in selection.candidates],
     }
+
+
+def frame(selection: Selection) -> pd.DataFrame:
+    chosen = selection.recommendation
+    return pd.DataFrame(
+        {
+            "agent": it.name,
+            "agent_label": it.group.label,
+            "recommended": bool(chosen and not chosen.close and it is chosen.leader),
+            "contender": bool(chosen and it in (chosen.leader, *chosen.close)),
+            "on_frontier": it.name in selection.frontier,
+            **{key: value for key, value in _candidate_data(it).items() if key != "capability"},
+            **{key: figure.value for key, figure in it.group.metrics.items()},
+            **{f"meets/{name}": test.met for name, test in it.capability.items()},
+        }
+        for it in selection.candidates
+    )
 
 
 def _candidate_data(it: Candidate) -> dict[str, object]:

@@ -17,8 +17,13 @@ from milepost.scorers.figures import Group
 BLUE = "#0072b2"
 ORANGE = "#d55e00"
 GREY = "#566070"
+INK = "#1c2430"
 
-_NO_STAMP: dict[str, dict[str, None]] = {"png": {"Software": None}, "svg": {"Date": None, "Creator": None}}
+_NO_STAMP: dict[str, dict[str, None]] = {
+    "png": {"Software": None},
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None},
+}
 
 
 def render(draw: Callable[[], Plot], formats: Sequence[str]) -> dict[str, bytes]:
@@ -30,6 +35,7 @@ def render(draw: Callable[[], Plot], formats: Sequence[str]) -> dict[str, bytes]
             file = io.BytesIO()
             plot.savefig(file, format=format_, metadata=_NO_STAMP[format_])
             files[format_] = file.getvalue()
+            plot.set_layout_engine(None)  # it is laid out now, and that is half of the work
     return files
 
 
@@ -42,8 +48,11 @@ def agent_names(agents: Sequence[Group], width: int) -> list[str]:
 
 def caption(plot: Plot, title: str, note: str) -> None:
     plot.suptitle(title, x=0.1 / plot.get_figwidth(), ha="left")
-    wrapped = textwrap.fill(note, int(plot.get_figwidth() * 16))
-    plot.supxlabel(wrapped, x=0.1 / plot.get_figwidth(), ha="left", color=GREY)
+    plot.supxlabel(wrapped(note, plot.get_figwidth()), x=0.1 / plot.get_figwidth(), ha="left", color=GREY)
+
+
+def wrapped(note: str, inches: float) -> str:
+    return textwrap.fill(note, int(inches * 16))
 
 
 def _drawable(text: str) -> str:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure as Plot
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from milepost.reports import wording
-from milepost.reports.plots.canvas import BLUE, GREY, agent_names, caption
+from milepost.reports.plots.canvas import BLUE, GREY, INK, agent_names, caption
 from milepost.reports.sections import TITLES
 from milepost.scorers.figures import Figure, Group, Unit
 
@@ -15,7 +15,7 @@ from milepost.scorers.figures import Figure, Group, Unit
 def interval_plot(agents: Sequence[Group], keys: Sequence[str], title: str, note: str) -> Plot:
     names = agent_names(agents, 30)
     row_height = max(0.42, 0.1 + 0.16 * max(name.count("\n") + 1 for name in names))
-    plot = Plot(figsize=(max(8, 2.4 + 2.2 * len(keys)), 1.6 + row_height * len(agents)))
+    plot = Plot(figsize=(max(8, 2.4 + 2.2 * len(keys)), 1.6 + row_height * len(agents)), layout="constrained")
     panels = plot.subplots(1, len(keys), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.08})[0]
     for panel, key in zip(panels, keys, strict=True):
         figures = [agent.metrics[key] for agent in agents]
@@ -24,7 +24,7 @@ def interval_plot(agents: Sequence[Group], keys: Sequence[str], title: str, note
             _mark(panel, row, figure)
         if len(keys) > 1:
             panel.set_title(TITLES[key])
-    panels[0].set_yticks(range(len(agents)), names, color="#1c2430")
+    panels[0].set_yticks(range(len(agents)), names, color=INK)
     panels[0].set_ylim(len(agents) - 0.5, -0.75)
     caption(plot, title, note)
     return plot

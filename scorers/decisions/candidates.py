@@ -79,10 +79,7 @@ def candidates(table: pd.DataFrame, records: Sequence[Record], criteria: Criteri
         (group.keys["agent"], str(group.keys["dimension"]).casefold()): group.metrics[figure]
         for group in score(table, ("agent", "dimension"), [METRICS[figure]])
     }
-    by_agent: dict[str, list[Record]] = {}
-    for record in records:
-        by_agent.setdefault(record.agent, []).append(record)
-    found = []
+    gathered, found = gatherings(records), []
     for group, true_cost in zip(groups, reviewed, strict=True):
         name, more = str(group.keys["agent"]), {TRUE_COST: true_cost.metrics["cost_per_pass"]}
         group = replace(group, metrics={**group.metrics, **more, RETRIES: _retries(group.metrics["pass_rate"])})
@@ -94,7 +91,7 @@ def candidates(table: pd.DataFrame, records: Sequence[Record], criteria: Criteri
         }
         tier, misses = _safety(group, criteria)
         access = criteria.access.get(name)
-        found.append(Candidate(group, capability, tier, misses, access, gatherings(by_agent.get(name, ()))))
+        found.append(Candidate(group, capability, tier, misses, access, gathered.get(name, ())))
     return found
 
 

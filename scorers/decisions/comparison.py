@@ -59,6 +59,9 @@ class Comparison:
     def headline(self) -> Finding | None:
         return self.findings.get(FIRST_PASS.key) or self.findings.get(PASS.key)
 
+    def found(self, verdict: Verdict) -> list[Finding]:
+        return [finding for finding in self.findings.values() if finding.verdict is verdict]
+
     @property
     def flips(self) -> list[Flip]:
         return flips(self.headline.difference) if self.headline else []

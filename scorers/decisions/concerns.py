@@ -1,7 +1,7 @@
 """Whether an agent's failures gather in the checks that matter most."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from milepost.records.record import Outcome, Record
@@ -25,7 +25,15 @@ class Gathering:
         return self.failed >= LEAST_FAILURES and (self.failed >= self.others_failed or twice)
 
 
-def gatherings(records: Iterable[Record]) -> list[Gathering]:
+def gatherings(records: Iterable[Record]) -> Mapping[str, list[Gathering]]:
+    """By agent."""
+    by_agent: dict[str, list[Record]] = {}
+    for record in records:
+        by_agent.setdefault(record.agent, []).append(record)
+    return {agent: _gatherings(own) for agent, own in by_agent.items()}
+
+
+def _gatherings(records: Iterable[Record]) -> list[Gathering]:
     """A check counts once for each milestone at which it ran, and has failed there if it did in any round."""
     met, failed = Counter[str | None](), Counter[str | None]()
     for record in records:

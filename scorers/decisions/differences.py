@@ -36,6 +36,7 @@ PASS = Measure("pass_rate", flags.passed, True)
 AVOIDABLE = Measure("avoidable_intervention_rate", flags.avoidably_intervened, False)
 COST = Measure("cost_per_trial", itemgetter("cost"), False)
 MEASURES = (FIRST_PASS, PASS, AVOIDABLE, COST)
+SUCCESS = {it.key: it for it in (FIRST_PASS, PASS, Measure("accepted_rate", flags.accepted, True))}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ import pandas as pd
 from milepost.records.errors import InputError, suggest
 from milepost.records.record import Outcome
 from milepost.scorers.pool import Pool
-from milepost.scorers.table import run_names
 
 # A source that does not record one of these is not held to it.
 _CONDITIONS = {
@@ -60,7 +59,7 @@ class Pair:
 def side(pool: Pool, agent: str) -> Side:
     table = pool.table[pool.table["agent"] == agent]
     runs = sorted(table["run"].unique())
-    plans = [run.plan for run, name in zip(pool.runs, run_names(pool.runs), strict=True) if name in runs]
+    plans = [run.plan for name, run in pool.named_runs.items() if name in runs]
     rates = frozenset[object]((it.people, it.machine, it.operations) for plan in plans if (it := plan.rates))
     if ((table["cost"] == table["model_cost"]) & table["people_cost"].isna()).any():
         rates |= {"the model alone"}

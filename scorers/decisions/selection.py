@@ -10,11 +10,12 @@ from milepost.records.errors import InputError
 from milepost.scorers import flags
 from milepost.scorers.decisions.candidates import TRUE_COST, Candidate, candidates, with_review
 from milepost.scorers.decisions.criteria import Criteria
-from milepost.scorers.decisions.differences import FIRST_PASS, PASS, Difference, difference
+from milepost.scorers.decisions.differences import FIRST_PASS, PASS, SUCCESS, Difference, difference
 from milepost.scorers.decisions.pairing import Pair, agents_of, pair, require_agent, side
 from milepost.scorers.decisions.significance import LEVEL, holm, sign_flip
 from milepost.scorers.estimate import floats
 from milepost.scorers.pool import Pool
+from milepost.scorers.ranking import frontier
 
 
 @dataclass(frozen=True)
@@ -61,18 +62,9 @@ def select(pool: Pool, criteria: Criteria, named: Sequence[str] = ()) -> Selecti
     ranked = sorted(found, key=rank)
     recommendation = _recommend(common, criteria, ranked[: len(qualified)], by) if qualified else None
     left_out = table["task"].nunique() - len(shared)
-    return Selection(criteria, figure, ranked, frontier(field), recommendation, len(shared), left_out)
-
-
-def frontier(field: Sequence[Candidate]) -> list[str]:
-    """The agents for which no other is as cheap and passes as often, and is better at one or the other."""
-    known = [(_value(it, "cost_per_trial"), _value(it, "pass_rate"), it.name) for it in field]
-    points = sorted((cost, -rate, name) for cost, rate, name in known if cost is not None and rate is not None)
-    kept = points[:1]
-    for point in points[1:]:
-        if point[1] < kept[-1][1] or point[:2] == kept[-1][:2]:
-            kept.append(point)
-    return [name for *_, name in kept]
+    return Selection(
+        criteria, figure, ranked, frontier([it.group for it in field]), recommendation, len(shared), left_out
+    )
 
 
 def _shared_tasks(pool: Pool, agents: Sequence[str]) -> set[str]:
@@ -94,7 +86,7 @@ def _recommend(pool: Pool, criteria: Criteria, ranked: Sequence[Candidate], by: 
 
 
 def _rate_test(one: Pair, key: str) -> float:
-    found = difference(one, FIRST_PASS if key == FIRST_PASS.key else PASS)
+    found = difference(one, SUCCESS[key])
     return found.tails.either if isinstance(found, Difference) else 1
 
 
