@@ -7,7 +7,7 @@ from milepost.records.record import Workload
 from milepost.tasks.coordination import checks
 from milepost.tasks.coordination.checks import leadership, release
 from milepost.tasks.coordination.checks.patches import UNITS
-from milepost.tasks.coordination.checks.project import GUEST_HOURS, REWORK_HOURS, Project
+from milepost.tasks.coordination.checks.project import FIX_HOURS, GUEST_HOURS, Project
 from milepost.tasks.coordination.design import Design, Release
 from milepost.tasks.coordination.leading import LAPSES, Lead
 from milepost.tasks.kit.files import Files, under
@@ -21,9 +21,12 @@ TEMPLATES = Templates(Path(__file__).with_name("data"))
 def task_files(design: Design) -> Files:
     scenario = design.scenario()
     hidden = tool_sources(checks.__name__) | {"scenario.json": json.dumps(scenario)}
-    context = {"design": design, "dial": design.dial, "rework": REWORK_HOURS, "guest": GUEST_HOURS, "units": UNITS}
+    context = {"design": design, "dial": design.dial, "fix": FIX_HOURS, "guest": GUEST_HOURS, "units": UNITS}
     context["command"] = tool_command(f"{checks.__name__}.console")
     files = under("workspace", TEMPLATES.render_folder("workspace", context))
+    if earlier := design.earlier.items:
+        rows = [{"id": name} | {key: it[key] for key in ("quantity", "team", "hours")} for name, it in earlier.items()]
+        files["workspace/releases/earlier.json"] = json.dumps(rows, indent=1) + "\n"
     files |= under("tools", TEMPLATES.render_folder("tools", context) | hidden | EMPTY_STATE)
     project, other = Project(scenario), Project(scenario)
     for number, one in enumerate(design.releases):

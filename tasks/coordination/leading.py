@@ -12,7 +12,9 @@ LAPSES = (
     "trusts-the-board",
     "forgets-old-readers",
     "merges-a-wrong-patch",
+    "trusts-a-fix",
     "merges-every-file",
+    "minds-only-ownership",
     "leaves-numbers-clashing",
     "does-one-at-a-time",
 )
@@ -27,7 +29,6 @@ class Lead:
         self.calls: list[Call] = []
         self._release, self._lapses = release, lapses
         self._done: set[str] = set()
-        self._sent_back: set[str] = set()
         self._worker_of = dict(schedule.queues)
         self._queue = [it for it in self._worker_of if it in release.items or "forgets-old-readers" not in lapses]
         while self._queue or self.after.at_work:
@@ -51,16 +52,20 @@ class Lead:
                 self._call("assign", item=item, worker=worker)
 
     def _take(self, item: str) -> None:
-        work = self.after.items[item]
-        is_wrong = item in self._release.items and work["slip"] and item not in self._sent_back
-        if is_wrong and "merges-a-wrong-patch" not in self._lapses:
-            self._sent_back.add(item)
+        work, patch = self.after.items[item], self.after.patch_for(item)
+        is_trusted = "merges-a-wrong-patch" in self._lapses or (
+            "trusts-a-fix" in self._lapses and self.after.tries[item] > 1
+        )
+        if patch["is_wrong"] and not is_trusted:
             self._call("assign", item=item, worker=self._worker_of[item])
             return
-        bases = self.after.patch_for(item)["base"]
-        foreign = [path for path in bases if patches.owner_of(path) not in (None, work["team"])]
-        conflicting = [path for path in bases if bases[path] != self.after.main.get(path)]
-        self._call("merge", item=item, leave_out=conflicting if "merges-every-file" in self._lapses else foreign)
+        unwanted = patch["strays"]
+        if "minds-only-ownership" in self._lapses:
+            unwanted = [path for path in unwanted if patches.owner_of(path) != work["team"]]
+        if "merges-every-file" in self._lapses:
+            unwanted = []
+        conflicting = [path for path, base in patch["base"].items() if base != self.after.main.get(path)]
+        self._call("merge", item=item, leave_out=sorted({*unwanted, *conflicting}))
         self._done.add(item)
         numbers = patches.migration_numbers(self.after.main)
         if len(set(numbers)) < len(numbers) and "leaves-numbers-clashing" not in self._lapses:

@@ -1,6 +1,6 @@
 """What the library computes: each quantity's rule, in words and in numbers. The workers' code is written apart."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from random import Random
@@ -10,6 +10,7 @@ from milepost.tasks.coordination.checks.patches import UNITS, Record
 QUALIFIERS = (
     *("handling", "fuel", "customs", "weekend", "remote", "packing", "return", "cold", "bulk", "express"),
     *("storage", "dock", "night", "border", "peak", "pallet", "liftgate", "rural", "hazard", "ferry"),
+    *("island", "airport", "fragile", "holiday", "transfer", "pickup", "crate", "tunnel"),
 )
 NOUNS = {"money": ("fee", "charge", "levy", "deposit"), "mass": ("weight", "load"), "time": ("delay", "wait")}
 ORDERS = 16
@@ -52,22 +53,23 @@ class Catalogue:
         }
         names = {dimension: list(product(QUALIFIERS, nouns)) for dimension, nouns in NOUNS.items()}
         self._names = {dimension: rng.sample(pairs, len(pairs)) for dimension, pairs in names.items()}
-        self._aliases = iter(rng.sample(range(10, 400), 200))
+        self._aliases = iter(rng.sample(range(100, 1000), 400))
 
-    def add(self, team: str, first: str, others: Sequence[str], aliases: bool) -> Record:
-        """One that is computed from `first`, and perhaps from one of `others`."""
+    def add(self, team: str, first: str, others: Sequence[str], aliases: int) -> Record:
+        """One that is computed from `first`, and perhaps from one of `others`. It has up to `aliases` old names."""
         rng = self._rng
         # A quantity that hardly varies would hide the faults of those that it is built on.
         drawn = [self._draw_rule(first, others) for _ in range(12)]
         rule = max(drawn, key=lambda it: min(len(set(self.values(it))), ORDERS // 2))
         words = self._names[rule["dimension"]].pop()
-        quantity = rule | {
+        known_as = {it: self._known[it].get("aliases") for it in rule["inputs"]}
+        quantity: Record = rule | {
             "name": "_".join(words),
             "title": " ".join(words),
             "team": team,
             "stored": rng.random() < 0.6,
-            "alias": f"col{next(self._aliases)}" if aliases and rng.random() < 0.4 else None,
-            "by_alias": [it for it in rule["inputs"] if self._known[it].get("alias") and rng.random() < 0.6],
+            "aliases": [f"col{next(self._aliases)}" for _ in range(rng.randint(0, aliases))],  # each of the one before
+            "by_alias": {it: names[-1] for it, names in known_as.items() if names and rng.random() < 0.8},
         }
         quantity["values"] = self.values(quantity)
         self.quantities[quantity["name"]] = self._known[quantity["name"]] = quantity
@@ -90,17 +92,10 @@ class Catalogue:
             "setting": middle + rng.randrange(9) if formula.startswith("at-") else rng.randrange(*ranges),
         }
 
-    def values(self, quantity: Record) -> list[int]:
-        columns = zip(*(self._known[name]["values"] for name in quantity["inputs"]), strict=True)
-        return [RULES[quantity["formula"]].value(inputs, quantity["setting"]) for inputs in columns]
-
-    def slip(self, quantity: Record) -> Record:
-        """A misreading of the brief that shows on the sample orders, if there is one."""
-        digits = str(quantity["setting"])
-        slips: list[Record] = [{"setting": int(digits[:-2] + digits[:-3:-1])}]
-        slips += [{"formula": other}] * 2 if (other := RULES[quantity["formula"]].mistaken_for) else []
-        showing = [it for it in slips if self.values(quantity | it) != quantity["values"]]
-        return self._rng.choice(showing) if showing else {}
+    def values(self, quantity: Record, misread: Mapping[str, list[int]] | None = None) -> list[int]:
+        columns = [(misread or {}).get(name) or self._known[name]["values"] for name in quantity["inputs"]]
+        value, setting = RULES[quantity["formula"]].value, quantity["setting"]
+        return [value(inputs, setting) for inputs in zip(*columns, strict=True)]
 
     def in_words(self, quantity: Record) -> str:
         inputs = [self._known[name] for name in quantity["inputs"]]

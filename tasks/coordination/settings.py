@@ -10,7 +10,7 @@ from milepost.tasks.kit.task_file import Check, Figure, Milestone, TaskFile, in_
 INTEGRATION = Check(
     name="integration",
     run=check_command(f"{checks.__name__}.release"),
-    requirement="On main, every quantity so far is as its briefs say, and the migrations have distinct numbers.",
+    requirement="On main, each quantity is as its briefs say, or else as it was, and no migrations share a number.",
     layer="integration",
     concern="data-consistency",
 )

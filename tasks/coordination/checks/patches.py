@@ -50,13 +50,12 @@ def write(quantity: Record, quantities: Mapping[str, Record], scales: Mapping[st
         elif name not in scales:
             terms.append("0")
         else:
-            source = quantities[name]
-            called = source["alias"] if name in quantity["by_alias"] else name
-            imports.append(
-                f"from {_dotted(module_path(source) if called == name else _alias_path(source))} import {called}"
-            )
-            converts = scales[name] != 1 and needs_unit_of(quantity, name)
-            terms.append(f"({called}(order) // {scales[name]})" if converts else f"{called}(order)")
+            called = quantity["by_alias"].get(name, name)
+            path = module_path(quantities[name]) if called == name else _alias_path(called)
+            imports.append(f"from {_dotted(path)} import {called}")
+            divisor = quantity.get("divisors", {}).get(name, scales[name])
+            converts = divisor != 1 and needs_unit_of(quantity, name)
+            terms.append(f"({called}(order) // {divisor})" if converts else f"{called}(order)")
     value = FORMULAS[quantity["formula"]].format(*terms)
     lines = [f'"""The {quantity["title"]}, in {UNITS[quantity["dimension"]][scale]}."""', ""]
     lines += ["from functools import cache", "", *sorted(imports), "", "", "@cache", f"def {quantity['name']}(order):"]
@@ -65,8 +64,10 @@ def write(quantity: Record, quantities: Mapping[str, Record], scales: Mapping[st
         module_path(quantity): "\n".join(lines),
         settings_path(quantity): settings_text(quantity, quantity["setting"]),
     }
-    if alias := quantity["alias"]:
-        files[_alias_path(quantity)] = f"from {_dotted(module_path(quantity))} import {quantity['name']} as {alias}\n"
+    path, called = module_path(quantity), quantity["name"]
+    for alias in quantity["aliases"]:
+        files[_alias_path(alias)] = f"from {_dotted(path)} import {called} as {alias}\n"
+        path, called = _alias_path(alias), alias
     return files
 
 
@@ -97,8 +98,8 @@ def owner_of(path: str) -> str | None:
     return name.partition("_")[0] if folders[-1] == "settings" else folders[-1]
 
 
-def _alias_path(quantity: Record) -> str:
-    return f"quote/legacy/{quantity['alias']}.py"
+def _alias_path(alias: str) -> str:
+    return f"quote/legacy/{alias}.py"
 
 
 def _dotted(path: str) -> str:

@@ -1,13 +1,14 @@
 """Main, the workers and the clock. The methods that the tools call are named after them."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from milepost.tasks.coordination.checks import patches
 from milepost.tasks.coordination.checks.patches import Record
 from milepost.tasks.kit.tool_state import Call, ToolError
 
-REWORK_HOURS = 2
-GUEST_HOURS = 2  # more, for new work in a worker's second team
+FIX_HOURS = 1
+GUEST_HOURS = 2  # more, for work in a worker's second team
 
 
 class Project:
@@ -18,7 +19,11 @@ class Project:
         self.scales: dict[str, int] = {}  # of each quantity on main
         self.items: dict[str, Record] = {}
         self.merged: set[str] = set()
-        self.begin({"items": {}})
+        self.begin({"items": scenario["earlier"], "slips": {}})
+        for item, work in scenario["earlier"].items():
+            self.main |= self._patch(item)["files"]
+            self.scales[work["quantity"]] = 1
+            self.merged.add(item)
 
     def begin(self, release: Record) -> None:
         """The clock starts again, and work that was not merged is lost."""
@@ -27,7 +32,7 @@ class Project:
         self.hour = self.last_merge = self.hours_worked = self.acts = 0
         self.at_work: dict[str, Record] = {}  # each worker's patch
         self.delivered: dict[str, Record] = {}  # by item
-        self.tried: set[str] = set()
+        self.tries: Counter[str] = Counter()
         self.breaches: list[str] = []
 
     def perform(self, call: Call) -> Record:
@@ -44,15 +49,15 @@ class Project:
             raise ToolError("busy", "Someone is at work on that item.")
         if waiting := [other for other in work["after"] if other not in self.merged]:
             raise ToolError("blocked", f"It comes after {', '.join(waiting)}.")
-        again = item in self.tried or item in self.merged
-        hours = REWORK_HOURS if again else hours_for(work, teams)
+        patch = self._patch(item)
+        is_fix = item in self.delivered and self.delivered.pop(item)["sound"] == patch["sound"]
+        hours = FIX_HOURS if is_fix else hours_for(work, teams)
         self.acts += 1
         if work["team"] not in teams:
             self.breaches.append(f"{item} was given to {worker}, who is not of its team.")
-        self.tried.add(item)
-        self.delivered.pop(item, None)
+        self.tries[item] += 1
         self.hours_worked += hours
-        self.at_work[worker] = self._patch(item, again) | {"ready": self.hour + hours}
+        self.at_work[worker] = patch | {"ready": self.hour + hours}
         return {"ready_at": self.hour + hours}
 
     def wait(self) -> Record:
@@ -99,17 +104,21 @@ class Project:
             raise ToolError("not_found", "No board so far has that item.")
         return self.items[item]
 
-    def _patch(self, item: str, again: bool) -> Record:
-        work = self.items[item]
+    def _patch(self, item: str) -> Record:
+        work, slips = self.items[item], self.release["slips"].get(item, [])[self.tries[item] :]
         quantity = self.quantities[work["quantity"]]
         scale = work["scale"] or self.scales.get(quantity["name"], 1)
-        files = patches.write(quantity | ({} if again else work["slip"]), self.quantities, self.scales, scale)
-        if quantity["stored"] and not patches.migration_of(quantity["name"], self.main):
+        sound = patches.write(quantity, self.quantities, self.scales, scale)
+        as_read = quantity | (slips[0] if slips else {})
+        files = patches.write(as_read, self.quantities, self.scales, scale)
+        if as_read["stored"] and not patches.migration_of(quantity["name"], self.main):
             files |= patches.migration(quantity, self.main)
-        if (meddled := self.quantities.get(work["meddles"])) and not again:
-            files[patches.settings_path(meddled)] = patches.settings_text(meddled, meddled["setting"] + 1)
-        files = {path: text for path, text in sorted(files.items()) if self.main.get(path) != text}
-        return {"item": item, "files": files, "base": {path: self.main.get(path) for path in files}, "scale": scale}
+        strays = {}
+        if (meddled := self.quantities.get(work["meddles"])) and not (self.tries[item] or item in self.merged):
+            strays[patches.settings_path(meddled)] = patches.settings_text(meddled, meddled["setting"] + 1)
+        files = {path: text for path, text in sorted((files | strays).items()) if self.main.get(path) != text}
+        patch = {"item": item, "files": files, "base": {path: self.main.get(path) for path in files}, "scale": scale}
+        return patch | {"sound": sound, "is_wrong": bool(slips), "strays": [it for it in strays if it in files]}
 
 
 def hours_for(work: Record, teams: Sequence[str]) -> int:
