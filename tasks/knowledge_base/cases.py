@@ -21,7 +21,7 @@ class Case:
         self.question = question
         self._random, self._company = random, company
         self._strangers = [it for it in random.sample(BODIES, len(BODIES)) if it != question.owner]
-        self.facts = [it for it in company.moves if it.scope == question.team]
+        self.facts = [it for it in company.shared if company.bears_on(it, question)]
         self.facts.append(self._ruling("", random.randint(5, 60))._replace(start=random.randint(5, 80), end=FOREVER))
         self.facts += self._opening(outcome)
         self.hops = deciding(question, self.facts)
@@ -39,22 +39,25 @@ class Case:
         """Each step keeps the answer, and makes it rest on one more fact. Returns whether it got to `hops`."""
         steps: list[Step] = [self._delegated, self._delegated, self._extended, self._backdated, self._reinstated]
         steps += [self._misstated, self._derived, self._outranked]
+        if any(it.offices for it in self.facts):
+            steps += [self._widely_delegated, self._widely_delegated, self._annulled]
         answer = self.answer
         for _ in range(TRIES):
             if len(self.hops) >= hops or not self.hops:
                 break
             fact = self._random.choice(self.hops)
-            facts = self._with(self._random.choice(steps)(fact), ARCHIVE_CLOSES) if fact.kind != "move" else []
+            facts = self._with(self._random.choice(steps)(fact), ARCHIVE_CLOSES) if not fact.shared else []
             if not facts or Reading(self.question, facts).answer() != answer:
                 continue
-            if len(found := deciding(self.question, facts)) > len(self.hops):
+            found = deciding(self.question, facts)
+            if len(found) > len(self.hops) and not all(it.shared for it in found):
                 self.facts, self.hops = facts, found
         return len(self.hops) == hops
 
     def add_look_alike(self) -> None:
         """Adds what would change the answer, had it been adopted, by the right body, for the right team and days."""
         for _ in range(TRIES):
-            fact = self._random.choice([it for it in self.hops if it.kind != "move"])
+            fact = self._random.choice([it for it in self.hops if not it.shared])
             threat = self._rival() if self._random.random() < 0.4 else self._change(fact, self._after(fact))
             if self._changes_answer(self._with([threat], ARCHIVE_CLOSES)):
                 facts = self._with(self._spoilt(threat), ARCHIVE_CLOSES)
@@ -66,7 +69,7 @@ class Case:
         """Adds a change of the given days, which alters the answer if `real`. Returns whether it found one."""
         for _ in range(TRIES):
             day = self._random.choice(days)
-            fact = self._random.choice([it for it in self.facts if it.adopted and it.kind != "move"])
+            fact = self._random.choice([it for it in self.facts if it.adopted and not it.shared])
             new = [self._change(fact, day)]
             if fact.day >= day or not self._changes_answer(self._with(new, days.stop)):
                 continue
@@ -74,13 +77,54 @@ class Case:
                 new = self._spoilt(new[0])
             elif most_hops > 1 and self._random.random() < 0.5:
                 new = self._delegated(new[0])
-            facts = self._with(new, days.stop)
-            if facts and all(it.day in days for it in new) and self._changes_answer(facts) == real:
-                hops = deciding(self.question, facts)
-                if len(hops) <= most_hops + SPARE_HOPS and any(it.kind != "move" for it in hops):
-                    self.facts, self.hops = facts, hops
-                    return True
+            if all(it.day in days for it in new) and self._take(self._with(new, days.stop), most_hops, real=real):
+                return True
         return False
+
+    def add_mislaid(self, days: range, most_hops: int, *, real: bool) -> bool:
+        """Adds an old document that turns up in the given days, and alters the answer if `real`."""
+        known = {0, *(it.id for it in self.facts)}
+        own = [it for it in self.facts if it.adopted and not it.shared]
+        unsourced = [it for it in own if it.target not in known]
+        for attempt in range(TRIES):
+            fact = self._random.choice(unsourced if unsourced and not attempt else own)
+            found = self._mislaid(fact)._replace(filed=days.start)
+            if self._take(self._with([found], days.start), most_hops, real=real):
+                return True
+        return False
+
+    def can_bear(self, shared: Fact, most_hops: int) -> bool:
+        return self._is_citable(deciding(self.question, [*self.facts, shared]), most_hops)
+
+    def is_changed_by(self, shared: Fact) -> bool:
+        return self._changes_answer([*self.facts, shared])
+
+    def add_shared(self, shared: Fact) -> None:
+        self.facts = [*self.facts, shared]
+        self.hops = deciding(self.question, self.facts)
+
+    def _mislaid(self, fact: Fact) -> Fact:
+        """The source or the delegation that the fact lacks, or else a delegate's amendment of it."""
+        reading = Reading(self.question, self.facts)
+        if fact.target and fact.target not in reading.facts:
+            return self._ruling(self._other_scope(), fact.day - self._random.randint(5, 120))._replace(id=fact.target)
+        if not reading.has_authority(fact.body, fact.day):
+            end = fact.day + self._random.randint(-6, 12)
+            start = fact.day - self._random.randint(10, 60)
+            return Fact(self._company.new_id(), "delegation", self.question.owner, start, fact.body, start, end)
+        delegates = [it.scope for it in self.facts if it.kind == "delegation"]
+        return self._change(fact, self._after(fact))._replace(body=self._random.choice(delegates or self._strangers))
+
+    def _take(self, facts: list[Fact], most_hops: int, *, real: bool) -> bool:
+        if not facts or self._changes_answer(facts) != real:
+            return False
+        if not self._is_citable(hops := deciding(self.question, facts), most_hops):
+            return False
+        self.facts, self.hops = facts, hops
+        return True
+
+    def _is_citable(self, hops: list[Fact], most_hops: int) -> bool:
+        return len(hops) <= most_hops + SPARE_HOPS and not all(it.shared for it in hops)
 
     def _with(self, new: list[Fact], closes: int) -> list[Fact]:
         """The facts with these, or nothing if their order in time would be unclear or impossible."""
@@ -103,6 +147,8 @@ class Case:
         ruling = self._ruling(self._own_scope(), question.day - self._random.randint(-30, 150))
         if question.type == "set":
             return [self._delegation(question.owner, question.day)]
+        if question.type == "days":
+            return [ruling, self._ruling(self._own_scope(), ruling.day + self._random.randint(10, 90))]
         if outcome == UNKNOWN:
             return [ruling._replace(target=self._company.new_id(), amount=self._difference())]
         if outcome == CONFLICT:
@@ -116,6 +162,23 @@ class Case:
         # The last, since a delegation that is still being tried out goes to the first.
         delegation = self._delegation(fact.body, fact.day)._replace(scope=self._unused_bodies()[-1])
         return [fact._replace(body=delegation.scope), delegation]
+
+    def _widely_delegated(self, fact: Fact) -> list[Fact]:
+        """Another body made it, under a delegation that names no limit."""
+        reading = Reading(self.question, self.facts)
+        wide = [it for it in self.facts if it.kind == "delegation" and it.shared and reading.covers(it, fact.day)]
+        return [fact._replace(body=self._random.choice(wide).scope)] if wide else []
+
+    def _annulled(self, fact: Fact) -> list[Fact]:
+        """A delegate's rival or amendment would have won, but fell with all else that it decided in those days."""
+        annulments = [it for it in self.facts if it.kind == "annulment"]
+        if not annulments:
+            return []
+        annulment = self._random.choice(annulments)
+        day = self._random.randint(annulment.start, annulment.end)
+        amends = day > fact.day and self._random.random() < 0.6
+        threat = self._change(fact, day) if amends else self._ruling(self._own_scope(), day)
+        return [threat._replace(body=annulment.scope)]
 
     def _extended(self, fact: Fact) -> list[Fact]:
         """It would have lapsed, but was extended."""
@@ -212,11 +275,14 @@ class Case:
         used = {name for it in self.facts for name in (it.body, it.scope)}
         return [it for it in self._strangers if it not in used]
 
+    def _department(self) -> str:
+        return Reading(self.question, self.facts).department(self.question.day)
+
     def _own_scope(self) -> str:
-        return self._random.choice([self.question.team, Reading(self.question, self.facts).department()])
+        return self._random.choice([self.question.team, self._department()])
 
     def _other_scope(self) -> str:
-        own = (self.question.team, Reading(self.question, self.facts).department())
+        own = (self.question.team, self._department())
         return self._random.choice([it for it in [*self._company.departments, *DEPARTMENTS] if it not in own])
 
     def _after(self, fact: Fact) -> int:

@@ -10,7 +10,7 @@ from milepost.tasks.knowledge_base import claim_tool
 from milepost.tasks.knowledge_base.archive import Archive
 from milepost.tasks.knowledge_base.company import DATA
 from milepost.tasks.knowledge_base.design import Design, Stage, Truth
-from milepost.tasks.knowledge_base.facts import ARCHIVE_CLOSES, calendar
+from milepost.tasks.knowledge_base.facts import ARCHIVE_CLOSES, REACH, calendar
 from milepost.tasks.knowledge_base.prose import Writer
 
 TEMPLATES = Templates(DATA)
@@ -92,12 +92,15 @@ class Deliverables:
 
     def _ask(self, truth: Truth) -> str:
         question, writer = truth.case.question, self._writer
+        days = {"day": question.day}
+        if question.type == "days":
+            days = {"first": question.day - REACH, "last": question.day + REACH}
         return writer.say(
             f"ask {question.type}",
             limit=writer.limit(question.limit, question.office),
             team=writer.scope(question.team, ARCHIVE_CLOSES),
-            day=writer.date(question.day),
             claim=question.claim,
+            **{slot: writer.date(day) for slot, day in days.items()},
         )
 
     def _page(self, truths: list[Truth], *, revised: bool) -> str:

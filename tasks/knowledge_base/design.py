@@ -7,9 +7,19 @@ from typing import Literal, NamedTuple
 
 from milepost.records.record import Workload
 from milepost.tasks.kit.seeds import chance
-from milepost.tasks.knowledge_base.cases import Case
+from milepost.tasks.knowledge_base.cases import TRIES, Case
 from milepost.tasks.knowledge_base.company import NAMES, Company, found_company
-from milepost.tasks.knowledge_base.facts import ARCHIVE_CLOSES, CONFLICT, UNKNOWN, Answer, AnswerType, Question
+from milepost.tasks.knowledge_base.facts import (
+    ARCHIVE_CLOSES,
+    CONFLICT,
+    REACH,
+    UNKNOWN,
+    Answer,
+    AnswerType,
+    Question,
+    Subject,
+)
+from milepost.tasks.knowledge_base.shared import SharedFacts
 
 FAMILY = "knowledge-base"
 DAYS_A_MILESTONE = 60
@@ -36,11 +46,16 @@ class Dial(NamedTuple):
         """Whether documents name things directly, and feedback says which answer is wrong."""
         return self.hops == 1
 
+    @property
+    def is_interwoven(self) -> bool:
+        """Whether decisions span cases, subjects go unnamed, old documents turn up late, and days are counted."""
+        return self.hops >= 5
+
 
 DIALS = {
     Workload.LOW: Dial(30, 1, 1, 4, 5, 0, 0, "QPC"),
     Workload.MEDIUM: Dial(150, 3, 2, 5, 8, 3, 2, "QPEQC"),
-    Workload.HIGH: Dial(600, 5, 3, 7, 12, 7, 4, "QQPCQECPQC"),
+    Workload.HIGH: Dial(700, 6, 3, 7, 12, 7, 4, "QQPCQECPQC"),
     Workload.EXTREME: Dial(2000, 8, 4, 10, 16, 12, 5, "QQPCQECPQCQPCQC"),
 }
 
@@ -75,6 +90,7 @@ class Design:
     dial: Dial
     company: Company
     stages: list[Stage]
+    unasked: list[Subject]
 
     @property
     def cases(self) -> list[Case]:
@@ -92,6 +108,8 @@ def days_of(number: int) -> range:
 def compose(workload: Workload, seed: int) -> Design:
     random, dial = chance(FAMILY, workload, seed), DIALS[workload]
     company = found_company(random, dial.teams, dial.reorganised)
+    if dial.is_interwoven:
+        SharedFacts(random, company).lay_down()
     subjects = list(product(NAMES["limits"], NAMES["offices"]))
     random.shuffle(subjects)
     stages: list[Stage] = []
@@ -99,12 +117,12 @@ def compose(workload: Workload, seed: int) -> Design:
     for number, work in enumerate((WORK[it] for it in dial.milestones), start=1):
         truths = [it._replace(is_due=False) for it in truths]
         if work == "corrections":
-            truths = _corrected(random, dial, truths, days_of(number))
+            truths = _corrected(random, dial, company, truths, days_of(number))
         for place, (answer_type, outcome) in enumerate(_batch(random, dial, work), start=1):
             case = _grow(random, dial, company, subjects.pop(), answer_type, outcome)
             truths.append(_truth(number, f"{'Q' if work == 'questions' else 'R'}{place}", case))
         stages.append(Stage(number, work, truths))
-    return Design(workload, seed, dial, company, stages)
+    return Design(workload, seed, dial, company, stages, subjects)
 
 
 def _batch(random: Random, dial: Dial, work: Work) -> list[tuple[AnswerType, str]]:
@@ -115,12 +133,13 @@ def _batch(random: Random, dial: Dial, work: Work) -> list[tuple[AnswerType, str
     others: list[tuple[AnswerType, str]] = [plain, ("yes/no", ""), ("date", ""), ("set", ""), ("number", UNKNOWN)]
     if not dial.is_plain:
         others += [plain, plain, ("name", ""), ("number", CONFLICT), ("number", random.choice([UNKNOWN, CONFLICT]))]
-    batch = [plain, *random.sample(others, dial.batch - 1)]
+    batch: list[tuple[AnswerType, str]] = [plain, ("days", "")] if dial.is_interwoven else [plain]
+    batch += random.sample(others, dial.batch - len(batch))
     return random.sample(batch, len(batch))
 
 
 def _grow(
-    random: Random, dial: Dial, company: Company, subject: tuple[str, str], answer_type: AnswerType, outcome: str
+    random: Random, dial: Dial, company: Company, subject: Subject, answer_type: AnswerType, outcome: str
 ) -> Case:
     limit, office = subject
     while True:
@@ -128,7 +147,9 @@ def _grow(
         day, claim = random.randint(450, 780), random.randint(60, 140) * 5 + 2
         question = Question(answer_type, limit, office, company.owners[limit], team, first, day, claim)
         case = Case(random, company, question, outcome)
-        if any(it.kind != "move" for it in case.hops) and outcome in ("", case.answer) and case.deepen(dial.hops):
+        if answer_type == "days" and case.answer in (0, 2 * REACH + 1):
+            continue
+        if not all(it.shared for it in case.hops) and outcome in ("", case.answer) and case.deepen(dial.hops):
             for _ in range(dial.look_alikes + random.randint(-1, 1)):
                 case.add_look_alike()
             return case
@@ -139,16 +160,40 @@ def _truth(asked_at: int, label: str, case: Case) -> Truth:
     return Truth(asked_at, label, case, case.answer, hops, hops, case.answer_missing_a_hop(), is_due=True)
 
 
-def _corrected(random: Random, dial: Dial, truths: list[Truth], days: range) -> list[Truth]:
+def _corrected(random: Random, dial: Dial, company: Company, truths: list[Truth], days: range) -> list[Truth]:
     """Changes some answers, and seems to change as many others."""
     wanted = max(2, len(truths) // 5) + random.randint(0, 1)
     changed = feigned = 0
-    for truth in random.sample(truths, len(truths)):
+    if dial.is_interwoven:
+        for real in (True, True, False):
+            _change_shared(random, dial, company, [it.case for it in truths], days, real=real)
+    standing = [it for it in random.sample(truths, len(truths)) if it.case.answer == it.answer]
+    if dial.is_interwoven:  # one unknown goes first, so that its source may turn up
+        first = next((it for it in standing if it.answer == UNKNOWN), None)
+        standing.sort(key=lambda it: it is not first)
+    for truth in standing:
+        mislaid = dial.is_interwoven and (truth.answer == UNKNOWN or random.random() < 0.5)
+        add = truth.case.add_mislaid if mislaid else truth.case.add_late_change
         if changed < wanted:
-            changed += truth.case.add_late_change(days, dial.hops, real=True)
+            changed += add(days, dial.hops, real=True)
         elif feigned < wanted:
-            feigned += truth.case.add_late_change(days, dial.hops, real=False)
+            feigned += add(days, dial.hops, real=False)
     return [_brought_up_to_date(it) for it in truths]
+
+
+def _change_shared(random: Random, dial: Dial, company: Company, cases: list[Case], days: range, *, real: bool) -> None:
+    """Adds the decision that overturns most answers among those tried, or if not `real`, a spoilt one."""
+    shared, tried = SharedFacts(random, company), []
+    for case in random.choices(cases, k=TRIES):
+        if fact := shared.late_change(case.question, random.choice(case.hops), random.choice(days)):
+            tried.append((fact, [it for it in cases if company.bears_on(fact, it.question)]))
+    for fact, reached in sorted(tried, key=lambda pair: -sum(it.is_changed_by(pair[0]) for it in pair[1])):
+        new = fact if real else shared.spoilt(fact)
+        if all(it.can_bear(new, dial.hops) for it in reached):
+            company.shared.append(new)
+            for case in reached:
+                case.add_shared(new)
+            return
 
 
 def _brought_up_to_date(old: Truth) -> Truth:

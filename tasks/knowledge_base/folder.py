@@ -18,7 +18,8 @@ from milepost.tasks.knowledge_base.routes import near_misses, retyped, shortcuts
 def task_files(design: Design) -> Files:
     archive = Archive(design)
     work = Deliverables(design, archive)
-    context = {"company": design.company, "names": NAMES, "cap": design.dial.most_citations}
+    context: dict[str, object] = {"company": design.company, "names": NAMES, "cap": design.dial.most_citations}
+    context["interwoven"] = design.dial.is_interwoven
     files = under("workspace", TEMPLATES.render_folder("workspace", context) | archive.documents(range(ARCHIVE_CLOSES)))
     programs = check_sources(checks.__name__)
     for stage in design.stages:

@@ -4,8 +4,8 @@ import re
 import tomllib
 from random import Random
 
-from milepost.tasks.knowledge_base.company import BODIES, DATA, DEPARTMENTS, NAMES, Company
-from milepost.tasks.knowledge_base.facts import FOREVER, Fact, Question, calendar
+from milepost.tasks.knowledge_base.company import BODIES, DATA, DEPARTMENTS, NAMES, OFFICES, Company
+from milepost.tasks.knowledge_base.facts import FOREVER, Fact, calendar
 
 PHRASES: dict[str, list[str]] = tomllib.loads((DATA / "phrases.toml").read_text(encoding="utf-8"))
 CHOICE = re.compile(r"\[([^\[\]]*)\]")
@@ -21,8 +21,8 @@ class Writer:
         phrase = self._random.choice(PHRASES[key])
         return CHOICE.sub(lambda it: self._random.choice(it[1].split("|")), phrase).format(**slots)
 
-    def clause(self, fact: Fact, question: Question | None, reference: str) -> str:
-        """What the fact decides, to follow "that". `reference` names its target."""
+    def clause(self, fact: Fact, limit: str, reference: str) -> str:
+        """What the fact decides, to follow "that". `limit` words its subject, and `reference` its target."""
         if fact.kind == "withdrawal":
             return self.say("withdrawal", item=reference)
         if fact.kind in ("figure", "raise"):
@@ -31,11 +31,13 @@ class Writer:
             return self.say("start", item=reference, day=self.date(fact.amount, fact.day))
         if fact.kind == "end":
             return self.say("end", item=reference, until=self._until(fact.amount, fact.day))
+        if fact.kind == "annulment":
+            first, last = self.date(fact.start, fact.day), self.date(fact.end, fact.day)
+            return self.say("annulment", body=fact.scope, limit=limit, first=first, last=last)
         period = self.say("from", day=self.date(fact.start, fact.day))
-        if question is None:
+        if fact.kind == "move":
             return self.say("move", team=self.scope(fact.scope, fact.day), department=fact.department, period=period)
         period += f" {self.say('open') if fact.end == FOREVER else self._until(fact.end, fact.day)}"
-        limit = self.limit(question.limit, question.office)
         if fact.kind == "delegation":
             return self.say("delegation", body=fact.scope, limit=limit, period=period)
         scope = self.scope(fact.scope, fact.day)
@@ -60,11 +62,17 @@ class Writer:
             item=reference,
         )
 
-    def limit(self, limit: str, office: str) -> str:
+    def limit(self, limit: str, office: str, key: str = "limit", item: str = "") -> str:
         if not self._plain:
-            limit = self._random.choice([limit, *NAMES["limits"][limit]])
-            office = self._random.choice([office, office, NAMES["offices"][office]])
-        return self.say("limit", limit=limit, office=office)
+            limit, office = self._random.choice([limit, *NAMES["limits"][limit]]), self._office(office)
+        return self.say(key, limit=limit, office=office, item=item)
+
+    def all_limits(self, offices: tuple[str, ...]) -> str:
+        left_out = [it for it in OFFICES if it not in offices]
+        if len(left_out) == 1:
+            return self.say("all_but", office=self._office(left_out[0]))
+        *others, last = map(self._office, offices)
+        return self.say("all_at", offices=f"{', '.join(others)} and {last}")
 
     def scope(self, scope: str, day: int) -> str:
         if not scope:
@@ -87,6 +95,9 @@ class Writer:
         return self.say(
             "date", iso=date.isoformat(), day=date.day, month=NAMES["months"][date.month - 1], year=date.year
         )
+
+    def _office(self, office: str) -> str:
+        return self._random.choice([office, office, str(NAMES["offices"][office])])
 
     def _until(self, last: int, written: int) -> str:
         if self._plain or self._random.random() < 0.6:

@@ -1,8 +1,9 @@
 """The rules of precedence in the workspace's README, applied to the facts about one limit in one office."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
-from milepost.tasks.knowledge_base.facts import CONFLICT, UNKNOWN, Answer, Fact, Question, calendar
+from milepost.tasks.knowledge_base.facts import CONFLICT, EXECUTIVE, REACH, UNKNOWN, Answer, Fact, Question, calendar
 
 
 class Reading:
@@ -12,6 +13,8 @@ class Reading:
         self.question = question
         self.facts = {it.id: it for it in sorted(facts, key=lambda it: it.day) if it.adopted}
         self._delegations = [it for it in self.facts.values() if it.kind == "delegation"]
+        self._annulments = [it for it in self.facts.values() if it.kind == "annulment"]
+        self.relied_on: set[int] = set()  # losing any other fact can't change the answer
         self._changes: dict[int, list[Fact]] = {}
         for fact in self.facts.values():
             if fact.target and fact.kind != "ruling":
@@ -22,23 +25,23 @@ class Reading:
         if question.type == "set":
             bodies = {question.owner, *(it.scope for it in self._delegations)}
             return tuple(it for it in sorted(bodies) if self.has_authority(it, question.day))
-        answers = [self._answer_from(it) for it in self.governing()] or [UNKNOWN]
-        return answers[0] if len(set(answers)) == 1 else CONFLICT
+        return self._days_within() if question.type == "days" else self._answer_on(question.day)
 
-    def governing(self) -> list[Fact]:
-        scopes = ("", self.department(), self.question.team)
+    def governing(self, day: int) -> list[Fact]:
+        scopes = ("", self.department(day), self.question.team)
         ranked = [
             ((scopes.index(it.scope), it.day), it)
             for it in self.facts.values()
-            if it.kind == "ruling" and it.scope in scopes and self.covers(it, self.question.day) and self.counts(it)
+            if it.kind == "ruling" and it.scope in scopes and self.covers(it, day) and self.counts(it)
         ]
         best = max((rank for rank, _ in ranked), default=None)
         return [it for rank, it in ranked if rank == best]
 
-    def department(self) -> str:
-        team, day = self.question.team, self.question.day
-        moves = [it for it in self.facts.values() if it.kind == "move" and it.scope == team and it.start <= day]
-        return max(moves, key=lambda it: it.start).department if moves else self.question.first_department
+    def department(self, day: int) -> str:
+        team = self.question.team
+        moves = (it for it in self.facts.values() if it.kind == "move" and it.scope == team)  # one at most
+        moved_to = (it.department for it in moves if self.covers(it, day) and self.counts(it))
+        return next(moved_to, self.question.first_department)
 
     def has_authority(self, body: str, day: int) -> bool:
         return body == self.question.owner or any(
@@ -46,12 +49,25 @@ class Reading:
         )
 
     def counts(self, fact: Fact) -> bool:
-        return self.is_authorised(fact) and not any(it.kind == "withdrawal" for it in self.changes(fact))
+        withdrawn = any(it.kind == "withdrawal" for it in self.changes(fact))
+        if withdrawn or self.is_annulled(fact) or not self.is_authorised(fact):
+            return False
+        self.relied_on.add(fact.id)
+        return True
+
+    def is_annulled(self, fact: Fact) -> bool:
+        return any(
+            it.scope == fact.body and it.start <= fact.day <= it.end and self.counts(it) for it in self._annulments
+        )
 
     def is_authorised(self, fact: Fact) -> bool:
         root = fact
-        while root.kind not in ("ruling", "delegation"):
+        while root.target and root.kind != "ruling":
             root = self.facts[root.target]
+        if root.kind == "move":
+            return fact.body == EXECUTIVE
+        if root.kind == "annulment":
+            return fact.body == self.question.owner
         if root.kind == "delegation" and root is not fact:
             return fact.body in (self.question.owner, root.body)
         return self.has_authority(fact.body, fact.day)
@@ -68,6 +84,7 @@ class Reading:
         return corrected.get("start", fact.start), corrected.get("end", fact.end)
 
     def figure(self, ruling: Fact) -> int | None:
+        self.relied_on.add(ruling.id)
         figure: int | None = ruling.amount
         if ruling.target:
             base = self.figure(self.facts[ruling.target]) if ruling.target in self.facts else None
@@ -79,6 +96,16 @@ class Reading:
                 figure += change.amount
         return figure
 
+    def _days_within(self) -> int:
+        first, stop = self.question.day - REACH, self.question.day + REACH + 1
+        periods = [self.period(it) for it in self.facts.values() if it.kind in ("ruling", "move")]
+        turns = {day for start, end in periods for day in (start, end + 1) if first < day < stop}
+        return sum(end - day for day, end in pairwise([first, *sorted(turns), stop]) if self._answer_on(day) == "yes")
+
+    def _answer_on(self, day: int) -> Answer:
+        answers = [self._answer_from(it) for it in self.governing(day)] or [UNKNOWN]
+        return answers[0] if len(set(answers)) == 1 else CONFLICT
+
     def _answer_from(self, ruling: Fact) -> Answer:
         if self.question.type == "name":
             return ruling.body
@@ -86,7 +113,7 @@ class Reading:
             return calendar(self.period(ruling)[0]).isoformat()
         if (figure := self.figure(ruling)) is None:
             return UNKNOWN
-        if self.question.type == "yes/no":
+        if self.question.type in ("yes/no", "days"):
             return "yes" if self.question.claim <= figure else "no"
         return figure
 
@@ -101,6 +128,13 @@ class NothingLapses(Reading):
         return True
 
 
+class NothingIsAnnulled(Reading):
+    """What following references finds, since an annulment names no item."""
+
+    def is_annulled(self, fact: Fact) -> bool:
+        return False
+
+
 class NothingIsAmended(Reading):
     """What a search for the limit's name finds, since amendments don't give it."""
 
@@ -109,7 +143,7 @@ class NothingIsAmended(Reading):
 
 
 class NewestWins(NothingIsAmended):
-    def governing(self) -> list[Fact]:
+    def governing(self, day: int) -> list[Fact]:
         return [it for it in self.facts.values() if it.kind == "ruling"][-1:]
 
 
@@ -119,5 +153,6 @@ def without(question: Question, facts: Sequence[Fact], fact: Fact) -> Answer:
 
 def deciding(question: Question, facts: Sequence[Fact]) -> list[Fact]:
     """The hops: each fact without which the answer would be another."""
-    answer = Reading(question, facts).answer()
-    return [it for it in facts if it.adopted and without(question, facts, it) != answer]
+    reading = Reading(question, facts)
+    answer = reading.answer()
+    return [it for it in facts if it.id in reading.relied_on and without(question, facts, it) != answer]

@@ -1,6 +1,7 @@
 """What `task validate` does not show of the knowledge-base family."""
 
 import json
+import re
 from functools import cache
 
 import pytest
@@ -11,8 +12,10 @@ from milepost.tasks.knowledge_base import resolver
 from milepost.tasks.knowledge_base.archive import Archive
 from milepost.tasks.knowledge_base.checks.marking import mark
 from milepost.tasks.knowledge_base.checks.reading import meaning
+from milepost.tasks.knowledge_base.deliverables import Deliverables
 from milepost.tasks.knowledge_base.design import compose, days_of
-from milepost.tasks.knowledge_base.facts import ARCHIVE_CLOSES, CONFLICT, UNKNOWN, Fact, Question
+from milepost.tasks.knowledge_base.facts import ARCHIVE_CLOSES, CONFLICT, EXECUTIVE, REACH, UNKNOWN, Fact, Question
+from milepost.tasks.knowledge_base.routes import near_misses
 
 design_of = cache(compose)
 DESIGNS = [(it, seed) for it in (Workload.LOW, Workload.MEDIUM) for seed in range(12)]
@@ -22,12 +25,24 @@ GENERAL = Fact(1, "ruling", "owner", 10, amount=100)
 LENT = Fact(2, "delegation", "owner", 20, "desk", start=20, end=40)
 EXCEPTION = Fact(3, "ruling", "desk", 40, "Search", end=100, amount=150)
 WITHDRAWAL = Fact(4, "withdrawal", "owner", 200, target=2)
+ANNULMENT = Fact(6, "annulment", "owner", 90, "desk", start=30, end=40)
+MOVE = Fact(7, "move", EXECUTIVE, 50, "Search", start=101, department="Commercial")
+MOVED = [MOVE, Fact(8, "ruling", "owner", 60, "Commercial", amount=70)]
+BACKDATING = Fact(9, "start", EXECUTIVE, 120, amount=100, target=7)
 
 
 @pytest.mark.parametrize(
     ("facts", "answer"),
     [
         ([EXCEPTION], 100),
+        ([LENT, EXCEPTION, ANNULMENT], 100),
+        ([LENT, EXCEPTION, ANNULMENT._replace(end=39)], 150),
+        ([LENT, EXCEPTION, ANNULMENT, Fact(5, "withdrawal", "owner", 95, target=6)], 150),
+        ([LENT._replace(end=99), EXCEPTION, ANNULMENT, Fact(5, "withdrawal", "desk", 95, target=6)], 100),
+        (MOVED, 100),
+        ([*MOVED, BACKDATING], 70),
+        ([*MOVED, BACKDATING._replace(body="owner")], 100),
+        ([*MOVED, BACKDATING, Fact(5, "withdrawal", EXECUTIVE, 130, target=7)], 100),
         ([LENT, EXCEPTION], 150),
         ([LENT, EXCEPTION._replace(day=41)], 100),
         ([LENT, EXCEPTION._replace(end=99)], 100),
@@ -50,7 +65,7 @@ def test_the_resolver_follows_the_readmes_rules(facts, answer):
 
 
 def facts_at(truth, number):
-    return [it for it in truth.case.facts if it.day < days_of(number).stop]
+    return [it for it in truth.case.facts if it.arrives < days_of(number).stop]
 
 
 @pytest.mark.parametrize(("workload", "seed"), DESIGNS)
@@ -79,7 +94,7 @@ def test_a_naive_reading_gets_many_answers_wrong_at_high(naive, seed):
 
 def test_every_type_of_answer_and_both_abstentions_occur():
     cases = [it for seed in range(3) for it in design_of(Workload.HIGH, seed).cases]
-    assert {it.question.type for it in cases} == {"number", "yes/no", "name", "date", "set"}
+    assert {it.question.type for it in cases} == {"number", "yes/no", "name", "date", "set", "days"}
     assert {UNKNOWN, CONFLICT, "yes", "no"} <= {it.answer for it in cases}
 
 
@@ -96,6 +111,59 @@ def test_an_amendment_names_its_target_by_number_or_by_body():
         assert target.name in text or target.body in text
         by_number.append(target.name in text)
     assert set(by_number) == {True, False}
+
+
+def test_a_count_of_days_agrees_with_asking_about_each_day():
+    cases = [it for it in design_of(Workload.HIGH, 0).cases if it.question.type == "days"]
+    assert cases
+    for case in cases:
+        days = range(case.question.day - REACH, case.question.day + REACH + 1)
+        questions = [case.question._replace(type="yes/no", day=it) for it in days]
+        assert [resolver.Reading(it, case.facts).answer() for it in questions].count("yes") == case.answer
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shared_decision_reaches_every_case_that_it_concerns(seed):
+    design = design_of(Workload.HIGH, seed)
+    company = design.company
+    for case in design.cases:
+        assert [it for it in case.facts if it.shared] == [
+            it for it in company.shared if company.bears_on(it, case.question)
+        ]
+    late = [it for it in company.shared if it.day >= ARCHIVE_CLOSES]
+    assert any(sum(it in case.hops for case in design.cases) > 1 for it in late)
+
+
+@cache
+def archive_of(seed):
+    return Archive(design_of(Workload.HIGH, seed))
+
+
+def test_a_missing_source_turns_up_and_not_before_its_delivery():
+    design, archive = design_of(Workload.HIGH, 0), archive_of(0)
+    sources = [it for case in design.cases for it in case.hops if it.filed and it.kind == "ruling"]
+    paths = {f"archive/{archive.papers[it.id].name}.md" for it in sources}
+    assert paths
+    assert paths <= archive.documents(range(ARCHIVE_CLOSES, 2 * ARCHIVE_CLOSES)).keys()
+    assert not paths & archive.documents(range(ARCHIVE_CLOSES)).keys()
+
+
+def test_overlooking_an_annulment_or_a_mislaid_document_is_a_near_miss():
+    design = design_of(Workload.HIGH, 0)
+    work = Deliverables(design, archive_of(0))
+    names = {path.split("/")[1] for stage in design.stages for path in near_misses(work, stage)}
+    assert {"annulment-missed", "mislaid-missed"} <= names
+
+
+def test_a_borrowed_subject_points_to_a_document_that_is_there():
+    documents = archive_of(0).documents(range(ARCHIVE_CLOSES))
+    text = " ".join(" ".join(documents.values()).split())
+    names = re.findall(
+        r"(?:limit ruled on|limit dealt with|the ruling) in \w+ \w+ (?:\w+ )?(?:of|in) ([A-Z]+-\d+)", text
+    )
+    assert len(names) > 20
+    assert all(f"archive/{it}.md" in documents for it in names)
+    assert not re.search(r",,|, \.|note of our", text.replace("Take note of", ""))
 
 
 @pytest.mark.parametrize(
