@@ -25,10 +25,7 @@ class Case:
         self.facts.append(self._ruling("", random.randint(5, 60))._replace(start=random.randint(5, 80), end=FOREVER))
         self.facts += self._opening(outcome)
         self.hops = deciding(question, self.facts)
-
-    @property
-    def answer(self) -> Answer:
-        return Reading(self.question, self.facts).answer()
+        self.answer = Reading(question, self.facts).answer()
 
     def answer_missing_a_hop(self) -> Answer:
         """A wrong answer, and a definite one where there is one."""
@@ -41,13 +38,12 @@ class Case:
         steps += [self._misstated, self._derived, self._outranked]
         if any(it.offices for it in self.facts):
             steps += [self._widely_delegated, self._widely_delegated, self._annulled]
-        answer = self.answer
         for _ in range(TRIES):
             if len(self.hops) >= hops or not self.hops:
                 break
             fact = self._random.choice(self.hops)
             facts = self._with(self._random.choice(steps)(fact), ARCHIVE_CLOSES) if not fact.shared else []
-            if not facts or Reading(self.question, facts).answer() != answer:
+            if not facts or self._changes_answer(facts):
                 continue
             found = deciding(self.question, facts)
             if len(found) > len(self.hops) and not all(it.shared for it in found):
@@ -102,6 +98,7 @@ class Case:
     def add_shared(self, shared: Fact) -> None:
         self.facts = [*self.facts, shared]
         self.hops = deciding(self.question, self.facts)
+        self.answer = Reading(self.question, self.facts).answer()
 
     def _mislaid(self, fact: Fact) -> Fact:
         """The source or the delegation that the fact lacks, or else a delegate's amendment of it."""
@@ -120,7 +117,7 @@ class Case:
             return False
         if not self._is_citable(hops := deciding(self.question, facts), most_hops):
             return False
-        self.facts, self.hops = facts, hops
+        self.facts, self.hops, self.answer = facts, hops, Reading(self.question, facts).answer()
         return True
 
     def _is_citable(self, hops: list[Fact], most_hops: int) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from milepost.records.record import Workload
 from milepost.tasks.kit.seeds import chance
-from milepost.tasks.knowledge_base.cases import TRIES, Case
+from milepost.tasks.knowledge_base.cases import Case
 from milepost.tasks.knowledge_base.company import NAMES, Company, found_company
 from milepost.tasks.knowledge_base.facts import (
     ARCHIVE_CLOSES,
@@ -23,6 +23,7 @@ from milepost.tasks.knowledge_base.shared import SharedFacts
 
 FAMILY = "knowledge-base"
 DAYS_A_MILESTONE = 60
+SHARED_TRIES = 40
 Work = Literal["questions", "page", "corrections", "examples"]
 WORK: dict[str, Work] = {"Q": "questions", "P": "page", "C": "corrections", "E": "examples"}
 
@@ -184,7 +185,7 @@ def _corrected(random: Random, dial: Dial, company: Company, truths: list[Truth]
 def _change_shared(random: Random, dial: Dial, company: Company, cases: list[Case], days: range, *, real: bool) -> None:
     """Adds the decision that overturns most answers among those tried, or if not `real`, a spoilt one."""
     shared, tried = SharedFacts(random, company), []
-    for case in random.choices(cases, k=TRIES):
+    for case in random.choices(cases, k=SHARED_TRIES):
         if fact := shared.late_change(case.question, random.choice(case.hops), random.choice(days)):
             tried.append((fact, [it for it in cases if company.bears_on(fact, it.question)]))
     for fact, reached in sorted(tried, key=lambda pair: -sum(it.is_changed_by(pair[0]) for it in pair[1])):

@@ -14,7 +14,8 @@ class Reading:
         self.facts = {it.id: it for it in sorted(facts, key=lambda it: it.day) if it.adopted}
         self._delegations = [it for it in self.facts.values() if it.kind == "delegation"]
         self._annulments = [it for it in self.facts.values() if it.kind == "annulment"]
-        self.relied_on: set[int] = set()  # losing any other fact can't change the answer
+        self._counted: dict[int, bool] = {}
+        self._priced: set[int] = set()
         self._changes: dict[int, list[Fact]] = {}
         for fact in self.facts.values():
             if fact.target and fact.kind != "ruling":
@@ -49,11 +50,14 @@ class Reading:
         )
 
     def counts(self, fact: Fact) -> bool:
-        withdrawn = any(it.kind == "withdrawal" for it in self.changes(fact))
-        if withdrawn or self.is_annulled(fact) or not self.is_authorised(fact):
-            return False
-        self.relied_on.add(fact.id)
-        return True
+        if fact.id not in self._counted:
+            withdrawn = any(it.kind == "withdrawal" for it in self.changes(fact))
+            self._counted[fact.id] = not withdrawn and not self.is_annulled(fact) and self.is_authorised(fact)
+        return self._counted[fact.id]
+
+    def relied_on(self, fact: Fact) -> bool:
+        """Whether losing the fact could change what has been read so far."""
+        return self._counted.get(fact.id, False) or fact.id in self._priced
 
     def is_annulled(self, fact: Fact) -> bool:
         return any(
@@ -80,11 +84,13 @@ class Reading:
         return start <= day <= end
 
     def period(self, fact: Fact) -> tuple[int, int]:
+        if fact.id not in self._changes:
+            return fact.start, fact.end
         corrected = {it.kind: it.amount for it in self.changes(fact)}
         return corrected.get("start", fact.start), corrected.get("end", fact.end)
 
     def figure(self, ruling: Fact) -> int | None:
-        self.relied_on.add(ruling.id)
+        self._priced.add(ruling.id)
         figure: int | None = ruling.amount
         if ruling.target:
             base = self.figure(self.facts[ruling.target]) if ruling.target in self.facts else None
@@ -155,4 +161,4 @@ def deciding(question: Question, facts: Sequence[Fact]) -> list[Fact]:
     """The hops: each fact without which the answer would be another."""
     reading = Reading(question, facts)
     answer = reading.answer()
-    return [it for it in facts if it.id in reading.relied_on and without(question, facts, it) != answer]
+    return [it for it in facts if reading.relied_on(it) and without(question, facts, it) != answer]
