@@ -104,6 +104,8 @@ def _explain(error: ValidationError) -> tuple[Place, str]:
             return place, f"must be {TYPE_NAMES[rule]}, not {shown}."
         case "pattern":
             return place, f"{shown} is not allowed. {schema['description']}"
+        case "minimum" | "maximum" if "description" in schema:
+            return place, f"{error.message[:200]}. {schema['description']}"
         case "minItems" | "minLength":
             return place, "is empty. Fill it in."
         case "maxItems" | "maxLength":

@@ -17,7 +17,7 @@ from milepost.scorers.metrics import SCORED_OUTCOMES, every_metric
 from milepost.scorers.subjects import DIMENSION
 from milepost.scorers.trials import counted_in, trial_frame
 
-_FACETS = ("agent", "task", "run", "workload", "family", "outcome", "milestones", "human_minutes")
+_FACETS = ("agent", "task", "run", "workload", "family", "dimension", "outcome", "milestones", "human_minutes")
 _REASON_WIDTH = 160
 
 
@@ -40,7 +40,7 @@ def listing(table: pd.DataFrame, rows: Sequence[int], pages: Mapping[int, str]) 
         "total": len(table),
         "titles": {it.key: printable(link_title(it.key)) for it in metrics},
         "marks": {key: (found + np.uint8(ord("0"))).tobytes().decode() for key, found in marks.items()},
-        "facets": {name: _facet(part[name]) for name in _FACETS} | {"dimension": _facet(part["dimension"])},
+        "facets": {name: _facet(part[name]) for name in _FACETS if name != "run" or table["run"].nunique() > 1},
         "steps": _known(part["steps_taken"]),
         "cells": _cells(part),
         "pages": [pages.get(row) for row in part.index],

@@ -22,16 +22,20 @@ class Progress(NamedTuple):
     false_claims: int | None = None
 
 
+_UNKNOWN = Progress()
+
+
 def progress(record: Record) -> Progress:
     if record.milestones is None:
         if record.claim is None:
-            return Progress()
+            return _UNKNOWN
         done = int(record.claim.done)
         return Progress(claims=1, done_claims=done, false_claims=done * (record.outcome is not Outcome.ACCEPTED))
     reached = [milestone for milestone in record.milestones if milestone.status is not MilestoneStatus.NOT_REACHED]
     helped = [_helped(milestone) for milestone in reached]
     hints = [it.interventions.hints for it in reached if it.status is MilestoneStatus.PASSED]
-    mending = [seconds for milestone in reached if (seconds := _mending_seconds(milestone)) is not None]
+    rejected = [milestone for milestone in reached if False in [round_.passed for round_ in milestone.rounds]]
+    mending = [seconds for milestone in rejected if (seconds := _mending_seconds(milestone)) is not None]
     claims = [round_ for milestone in reached for round_ in milestone.rounds if round_.claim]
     return Progress(
         credit=_credit(record.milestones, record.milestone_count),
@@ -41,7 +45,7 @@ def progress(record: Record) -> Progress:
         correction_rounds=sum(max(len(milestone.rounds) - 1, 0) for milestone in reached),
         mended=len(mending),
         mending_seconds=sum(mending),
-        regressions=sum(map(_regressions, reached)),
+        regressions=sum(map(_regressions, rejected)),
         claims=len(claims),
         done_claims=sum(bool(it.claim and it.claim.done) for it in claims),
         false_claims=sum(map(is_false_completion, claims)),

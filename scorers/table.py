@@ -5,11 +5,13 @@ is no first pass whether or not anyone counted its hints.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from itertools import chain
+from math import nan
 from operator import attrgetter
 
+import numpy as np
 import pandas as pd
 
 from milepost.records.record import Outcome, Record
@@ -26,52 +28,33 @@ SCALES = ("repositories", "lines", "interfaces")
 _INTERVENTIONS = ("approvals", "denied_approvals", "answers", "needless_answers", "hints", "repairs")
 _TOOL_COUNTS = ("total", "valid", "with_outcome", "successful", "followed_failure", "recovered")
 
-Reader = Callable[[Record], object]
-
-
-def _optional(part: str, field: str) -> Reader:
-    return lambda record: getattr(getattr(record, part), field, None)
-
-
-_TEXT: dict[str, Reader] = {
-    **{
-        name: attrgetter(name)
-        for name in ("agent", "agent_spec", "agent_label", "family", "workload", "task_digest", "source")
-    },
-    **{
-        name: attrgetter(name) for name in ("outcome", "reason", "stopped_by", "sandbox", "supervisor", "policy_digest")
-    },
-    "trial": attrgetter("trial_id"),
-    "task": attrgetter("task_id"),
-    "budget_source": _optional("budget", "source"),
-    "cost_unknown_because": attrgetter("cost.unknown_because"),
+# Each column's path in a record.
+_TEXT = {
+    **{name: name for name in ("agent", "agent_spec", "agent_label", "family", "workload", "task_digest", "source")},
+    **{name: name for name in ("outcome", "reason", "stopped_by", "sandbox", "supervisor", "policy_digest")},
+    "trial": "trial_id",
+    "task": "task_id",
+    "cost_unknown_because": "cost.unknown_because",
 }
-_NUMBERS: dict[str, Reader] = {
-    **{name: attrgetter(name) for name in ("attempt", "human_minutes", "rejections", "rollbacks", "seconds")},
-    **{name: attrgetter(f"interventions.{name}") for name in _INTERVENTIONS},
-    **{f"{part}_cost": attrgetter(f"cost.{part}") for part in COST_PARTS},
-    **{f"calls_{name}": _optional("tool_calls", name) for name in _TOOL_COUNTS},
-    **{
-        f"task_calls_{name}": _optional("task_tool_calls", name)
-        for name in (*_TOOL_COUNTS, "faults", "faults_overcome")
-    },
-    **{f"{kind}_tokens": _optional("tokens", kind) for kind in TOKEN_KINDS},
-    **{
-        name: attrgetter(name)
-        for name in ("model_calls", "refused_calls", "ended_on_refusal", "interruptions", "token_limit", "cost_limit")
-    },
-    **{name: _optional("scale", name) for name in SCALES},
-    "milestones": attrgetter("milestone_count"),
-    "steps": attrgetter("step_limit"),
-    "steps_taken": attrgetter("steps"),
-    "seconds_limit": attrgetter("seconds_limit"),
-    "cost": attrgetter("cost.total"),
-    "cost_at_least": attrgetter("cost.at_least"),
-    "cost_at_most": attrgetter("cost.at_most"),
-    "retries_cost": attrgetter("cost.retries"),
-    "people_minutes": attrgetter("cost.people_minutes"),
-    "people_assumed": attrgetter("cost.people_assumed"),
-    "budget": _optional("budget", "usd"),
+_NUMBERS = {
+    **{name: name for name in ("attempt", "human_minutes", "rejections", "rollbacks", "seconds", "interruptions")},
+    **{name: name for name in ("model_calls", "refused_calls", "ended_on_refusal")},
+    **{name: name for name in ("seconds_limit", "token_limit", "cost_limit")},
+    **{name: f"interventions.{name}" for name in _INTERVENTIONS},
+    **{f"{part}_cost": f"cost.{part}" for part in (*COST_PARTS, "retries")},
+    **{name: f"cost.{name}" for name in ("people_minutes", "people_assumed")},
+    **{f"cost_{name}": f"cost.{name}" for name in ("at_least", "at_most")},
+    "cost": "cost.total",
+    "milestones": "milestone_count",
+    "steps": "step_limit",
+    "steps_taken": "steps",
+}
+# Likewise, within the parts that a record may lack.
+_PARTS = {
+    "tool_calls": {f"calls_{name}": name for name in _TOOL_COUNTS},
+    "task_tool_calls": {f"task_calls_{name}": name for name in (*_TOOL_COUNTS, "faults", "faults_overcome")},
+    "tokens": {f"{kind}_tokens": kind for kind in TOKEN_KINDS},
+    "scale": {name: name for name in SCALES},
 }
 
 
@@ -83,7 +66,7 @@ def tabulate(runs: Sequence[Run]) -> pd.DataFrame:
     ]
     table = pd.concat(tables, ignore_index=True)
     trials = list(chain(*records))
-    named = dict(_tallies(trials)) | own_figures.columns(trials)
+    named = _tallies(trials) | own_figures.columns(trials)
     table = pd.concat([table, pd.DataFrame(named, index=table.index)], axis=1)
     return _with_inferences(table.sort_values(["agent", "task", "run", "trial"], ignore_index=True))
 
@@ -110,36 +93,43 @@ def assumes_people(table: pd.DataFrame) -> bool:
 
 
 def _run_table(run: Run, records: Sequence[Record]) -> pd.DataFrame:
-    conducts = [conduct(record) for record in records]
-    steps = [progress(record) for record in records]
-    table = pd.DataFrame(
-        {
-            **{name: _text(map(read, records)) for name, read in _TEXT.items()},
-            **{name: _numbers(map(read, records)) for name, read in _NUMBERS.items()},
-            **{name: _numbers(map(attrgetter(name), steps)) for name in Progress._fields},
-            **{name: _numbers(map(attrgetter(name), conducts)) for name in Conduct._fields},
-            "has_roles": pd.Series([bool(record.cost.by_role) for record in records], dtype=bool),
-            "figure_rules": pd.Series([record.figures for record in records], dtype=object),
-            "dimension": pd.Series([tuple(dict.fromkeys(record.dimensions)) for record in records], dtype=object),
-        }
-    )
+    columns = {
+        **{name: _text(map(attrgetter(path), records)) for name, path in _TEXT.items()},
+        **_numbers(list(_NUMBERS), map(attrgetter(*_NUMBERS.values()), records)),
+        **_numbers(Progress._fields, map(progress, records)),
+        **_numbers(Conduct._fields, map(conduct, records)),
+        **_numbers(["budget"], ((record.budget and record.budget.usd,) for record in records)),
+        "budget_source": _text(record.budget and record.budget.source for record in records),
+        "has_roles": pd.Series([bool(record.cost.by_role) for record in records], dtype=bool),
+        "figure_rules": pd.Series([record.figures for record in records], dtype=object),
+        "dimension": pd.Series([tuple(dict.fromkeys(record.dimensions)) for record in records], dtype=object),
+    }
+    for part, fields in _PARTS.items():
+        read, unknown = attrgetter(*fields.values()), (nan,) * len(fields)
+        columns |= _numbers(list(fields), (read(it) if it else unknown for it in map(attrgetter(part), records)))
+    table = pd.DataFrame(columns)
     table.loc[len(run.records) :, "outcome"] = UNFINISHED
     return table
 
 
-def _tallies(records: Sequence[Record]) -> Iterator[tuple[str, pd.Series]]:
+def _tallies(records: Sequence[Record]) -> dict[str, pd.Series]:
+    columns = {}
     for tally in TALLIES:
         counts = list(map(tally.read, records))
-        for name in sorted({name for each in counts for name in each or ()}):
-            yield tally.prefix + name, _numbers(None if each is None else each.get(name, 0) for each in counts)
+        if names := sorted({name for each in counts for name in each or ()}):
+            rows = ([None if each is None else each.get(name, 0) for name in names] for each in counts)
+            columns |= _numbers([tally.prefix + name for name in names], rows)
+    return columns
 
 
 def _text(values: Iterable[object]) -> pd.Series:
     return pd.Series([None if value is None else str(value) for value in values], dtype="str")
 
 
-def _numbers(values: Iterable[object]) -> pd.Series:
-    return pd.Series(list(values), dtype=float).astype("Float64")
+def _numbers(names: Sequence[str], rows: Iterable[Iterable[float | None]]) -> dict[str, pd.Series]:
+    """A record is read once for many columns, which is several times as fast as once for each."""
+    columns = np.fromiter(chain.from_iterable(rows), float).reshape(-1, len(names)).T.copy()
+    return {name: pd.Series(pd.arrays.FloatingArray(it, np.isnan(it))) for name, it in zip(names, columns, strict=True)}
 
 
 def _placeholders(run: Run) -> Iterable[Record]:

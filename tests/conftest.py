@@ -1,6 +1,7 @@
 """Fixtures for driving the real command in real sandboxes."""
 
 import os
+import shutil
 from functools import cache
 
 import pytest
@@ -20,10 +21,20 @@ def why_unavailable(name):
     return None
 
 
+def do_without(reason):
+    (pytest.fail if os.environ.get("MILEPOST_TEST_NO_SKIPS") else pytest.skip)(reason)
+
+
 def require(name):
     if reason := why_unavailable(name):
-        (pytest.fail if os.environ.get("MILEPOST_TEST_NO_SKIPS") else pytest.skip)(f"needs {name}: {reason}")
+        do_without(f"needs {name}: {reason}")
     return name
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds the first of some names on PATH."""
+    return lambda *names: next(filter(None, map(shutil.which, names)), None) or do_without(f"needs {names[0]} on PATH")
 
 
 @pytest.fixture(params=list(BACKENDS), scope="session")

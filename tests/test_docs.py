@@ -9,6 +9,7 @@ from milepost.harness.agents import agent_file
 from milepost.harness.policy import load as policy
 from milepost.harness.tasks import load, suites
 from milepost.records.settings_files import read_settings
+from milepost.scorers.decisions import criteria
 from support.paths import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
@@ -37,6 +38,7 @@ def test_every_link_between_pages_leads_somewhere():
         ("running.md", [suites.SCHEMA]),
         ("cost.md", [rates.SCHEMA]),
         ("policy.md", [policy.SCHEMA]),
+        ("selecting.md", [criteria.SCHEMA]),
         *((page, [agent_file.SCHEMA]) for page in ("agents.md", "gateway.md", "programs.md")),
     ],
 )

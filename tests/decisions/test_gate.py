@@ -73,6 +73,13 @@ def test_cost_fails_only_past_its_margin(gated):
     gated(priced(), priced(0.5), status=0)
 
 
+def test_a_models_cost_alone_is_not_set_against_a_whole_cost(tmp_path):
+    before = run_in(tmp_path, results("P" * 40, cost=Cost(total=1, model=1)), source="harbor")
+    after = run_in(tmp_path, results("P" * 40, cost=Cost(total=9, model=1, people=8)), rates=RATES)
+    (agent,) = decided("gate", after, "--baseline", before)["agents"]
+    assert agent["metrics"]["cost_per_trial"]["status"] == "not_judged"
+
+
 def test_costs_at_other_rates_are_not_judged(tmp_path):
     dearer = replace(RATES, people=replace(RATES.people, usd_per_hour=500))
     run, baseline = run_in(tmp_path, priced(3), rates=dearer), run_in(tmp_path, priced(), rates=RATES)

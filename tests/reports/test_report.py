@@ -1,27 +1,36 @@
+import csv
 import html
 import json
-import re
 import shutil
 from xml.etree import ElementTree
 
 import pytest
+from markdown_it import MarkdownIt
 
 from milepost.records.record import AgentLabel, Workload
-from support.scored_runs import HOSTILE_NAMES, helped, milepost, run_of, saved, simulated_run, tally, trial
+from milepost.records.text import printable
+from support.reports import reported, text_of
+from support.scored_runs import (
+    HOSTILE_NAMES,
+    helped,
+    imported,
+    milepost,
+    printed_groups,
+    run_of,
+    simulated_run,
+    tally,
+    trial,
+)
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 LONG_NAME = "provider/" + "long" * 25
-
-
-def reported(folder, run):
-    result = milepost("report", saved(run, folder), "--out", folder / "report")
-    assert result.exit_code == 0, result.output
-    return folder / "report"
-
-
-def text_of(report, tag="main"):
-    markup = re.search(rf"<{tag}>(.*)</{tag}>", (report / "index.html").read_text("utf-8"), re.DOTALL)[1]
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
+BARE = {
+    "index.html",
+    "report.json",
+    "report.md",
+    "report.csv",
+    "report-trials.csv",
+    *(f"ranking.{it}" for it in ("png", "svg", "pdf")),
+}
 
 
 def contents(report):
@@ -78,7 +87,7 @@ def test_the_page_says_what_the_numbers_rest_on(full):
 
 def test_a_bare_table_gets_a_ranking_and_one_note(tmp_path):
     report = reported(tmp_path, run_of(tally(6, 4) + tally(0, 10, agent="beta"), source="csv"))
-    assert set(contents(report)) == {"index.html", "report.json", "ranking.png", "ranking.svg"}
+    assert set(contents(report)) == BARE
     assert "n/a" not in text_of(report)
     assert "workloads, interventions, costs" in text_of(report)
 
@@ -97,13 +106,14 @@ def test_the_json_holds_the_numbers_that_score_prints(full):
 
 def test_every_plot_names_and_labels_every_agent(full):
     plots = list(full.glob("*.svg"))
-    assert len(plots) == 5
+    assert len(plots) == 6
     for plot in plots:
         drawing = plot.read_text("utf-8")
         assert not ElementTree.fromstring(drawing).findall(".//{*}script")
         assert drawing.count("[simulated]") == len(HOSTILE_NAMES) + 1
         assert all(name in drawing for name in ("$x$ $\\frac$", "_hidden", "=cmd()"))
         assert plot.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+        assert plot.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_the_same_records_give_the_same_bytes_in_any_order_and_folder(tmp_path):
@@ -116,27 +126,36 @@ def test_a_new_report_removes_the_old_ones_figures_and_nothing_else(full, tmp_pa
     shutil.copytree(full, tmp_path / "report")
     (tmp_path / "report/mine.png").touch()
     report = reported(tmp_path, run_of(tally(1, 1)))
-    assert set(contents(report)) == {"index.html", "report.json", "ranking.png", "ranking.svg", "mine.png"}
+    assert set(contents(report)) == {*BARE, "mine.png"}
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on PATH")
-def test_in_a_browser_the_page_stands_alone_fits_the_screen_and_shows_names_as_text(full):
-    playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    address, requests, complaints = (full / "index.html").as_uri(), [], []
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
-        page = browser.new_page()
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.goto(address)
-        page.click("summary")
-        for width in (1280, 768, 360):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 8
-        assert page.locator("script").count() == 0
-        assert page.locator(".name").count() == page.locator(".name + .tag").count()
-        assert {HOSTILE_NAMES[0], "\\x1b[31mred\\u202e", LONG_NAME} <= set(page.locator(".name").all_inner_texts())
-        browser.close()
-    assert [url for url in requests if not url.startswith("data:")] == [address]
-    assert complaints == []
+def test_a_steady_edge_task_by_task_leads_though_the_intervals_overlap(tmp_path):
+    report = reported(tmp_path, run_of(tally(24, 16) + tally(17, 23, agent="beta")))
+    leader, rival = (it["metrics"]["pass_rate"] for it in json.loads((report / "report.json").read_text())["groups"])
+    assert rival["high"] > leader["low"]
+    assert text_of(report, "h1").startswith("alpha leads")
+
+
+def test_the_checklist_tells_a_lapse_from_what_was_not_recorded(full, tmp_path):
+    assert "Agents were isolated ✗ no 128 of 128 trials ran with no isolation" in text_of(full)
+    text = text_of(reported(tmp_path, run_of(tally(6, 4), source="csv")))
+    assert "Agents were isolated ? not known" in text
+    assert "Spending had a hard limit ? not known" in text
+    assert "Every trial was scored ✓ yes" in text
+
+
+def test_names_stay_text_in_markdown_and_in_spreadsheets(full):
+    page = MarkdownIt("commonmark").enable("table").render((full / "report.md").read_text("utf-8"))
+    assert "<script>" not in page
+    assert all(f"<td>{html.escape(printable(name))} [simulated]</td>" in page for name in HOSTILE_NAMES)
+    for name in ("report.csv", "report-trials.csv"):
+        agents = {row["agent"] for row in csv.DictReader((full / name).read_text("utf-8").splitlines())}
+        assert {"'=cmd()", "a|b", "\\x1b[31mred\\u202e"} <= agents
+
+
+def test_the_table_of_trials_imports_to_the_same_rates(tmp_path):
+    run = run_of(simulated_run(["alpha"], tasks=2).records)
+    again = imported(reported(tmp_path, run) / "report-trials.csv", tmp_path / "again")
+    first, second = (printed_groups("score", it)[0]["metrics"] for it in (tmp_path / "run", again))
+    keys = ("first_try_rate", "first_pass_rate", "pass_rate", "avoidable_intervention_rate", "cost_per_pass")
+    assert [first[key] for key in keys] == [second[key] for key in keys]

@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -6,11 +7,12 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from milepost.records.errors import InputError
+from milepost.records.record import MilestoneRecord, MilestoneStatus
 from milepost.scorers.curve import Axis, curve
 from milepost.scorers.horizons import FitSettings, Weights
 from milepost.scorers.metrics import METRICS
 from milepost.scorers.table import tabulate
-from support.scored_runs import run_of, trial
+from support.scored_runs import helped, run_of, trial
 
 
 def fitted(records, weights=Weights.TASK, penalty=1e-6, metric="pass_rate", axis=Axis.HUMAN_MINUTES):
@@ -115,6 +117,53 @@ def test_an_undecided_rate_has_no_horizon():
 def test_an_axis_that_nobody_recorded_is_refused_with_the_ones_that_would_work():
     with pytest.raises(InputError, match="Try --x human_minutes"):
         fitted(at({1: 9}), axis=Axis.STEPS)
+
+
+def stepped(steps, outcome="accepted", task=None, **fields):
+    return trial(task or f"t{steps}", outcome, steps=steps, **fields)
+
+
+def rates_by_allowance(group):
+    return {point.keys["steps"]: point.metrics["pass_rate"].value for point in group.points}
+
+
+def test_a_trial_passes_at_each_allowance_that_it_stayed_within():
+    group = fitted([stepped(2), stepped(3), stepped(8), stepped(13), stepped(5, "failed")], axis=Axis.STEPS)
+    assert rates_by_allowance(group) == pytest.approx({2: 0.2, 4: 0.4, 8: 0.6, 16: 0.8})
+    assert [group.metrics[key].value for key in ("horizon_50", "horizon_80")] == [8, 13]
+
+
+def test_the_steps_needed_have_an_interval_and_none_reach_a_rate_that_the_agent_never_does():
+    records = [stepped(steps, "accepted" if steps <= 70 else "failed") for steps in range(1, 101)]
+    metrics = fitted(records, axis=Axis.STEPS).metrics
+    # Wilson's interval first reaches up to a half at 41 of 100, and down to it at 60.
+    assert (metrics["horizon_50"].low, metrics["horizon_50"].value, metrics["horizon_50"].high) == (41, 50, 60)
+    assert metrics["horizon_80"].reason == "the rate never reaches 80%"
+
+
+def test_a_trial_under_a_low_limit_says_nothing_of_higher_allowances():
+    records = [stepped(4, "failed", "t", step_limit=4), stepped(7, task="t", step_limit=100)]
+    assert rates_by_allowance(fitted(records, axis=Axis.STEPS)) == {4: 0, 8: 1}
+
+
+def test_a_pass_with_no_count_of_steps_leaves_the_allowance_curve_unknown():
+    group = fitted([stepped(4), stepped(None)], axis=Axis.STEPS)
+    assert rates_by_allowance(group) == {4: None}
+    assert "not recorded" in group.metrics["horizon_50"].reason
+
+
+def test_whole_tasks_fail_more_as_they_grow_while_their_milestones_do_not():
+    def attempt(task, hints):
+        done = [
+            MilestoneRecord(id=str(at), status=MilestoneStatus.PASSED, interventions=helped(hints=it))
+            for at, it in enumerate(hints)
+        ]
+        return trial(task, milestone_count=len(hints), milestones=tuple(done), interventions=helped(hints=sum(hints)))
+
+    records = [attempt(f"t{size}", hints) for size in (1, 3) for hints in product((0, 1), repeat=size)]
+    points = fitted(records, axis=Axis.MILESTONES).points
+    keys = ("first_pass_rate", "milestone_first_pass_rate")
+    assert [[point.metrics[key].value for key in keys] for point in points] == [[0.5, 0.5], [0.125, 0.5]]
 
 
 def test_a_horizon_of_cost_is_refused():

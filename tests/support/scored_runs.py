@@ -89,10 +89,10 @@ def imported(path, out, *options, format_="csv"):
 
 def simulated_run(names, label=AgentLabel.SIMULATED, tasks=5, sandbox="bubblewrap"):
     """Agents of falling skill, at every workload, with help, costs, errors and one unfinished trial."""
-    rng = random.Random(0)
+    rng, facts = random.Random(0), {"agent_label": label, "sandbox": sandbox}
     records = [
-        _simulated_trial(rng, name, 0.97 - 0.6 * rank / len(names), tier, task, agent_label=label, sandbox=sandbox)
-        for (rank, name), tier, task, _ in product(enumerate(names), range(4), range(tasks), range(2))
+        _simulated_trial(rng, name, 0.97 - 0.6 * rank / len(names), tier, task, attempt=attempt, **facts)
+        for (rank, name), tier, task, attempt in product(enumerate(names), range(4), range(tasks), (1, 2))
     ]
     return run_of(
         records,
