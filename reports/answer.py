@@ -85,7 +85,7 @@ def _standing(overview: Overview, lead: Lead) -> Iterator[Part]:
     else:
         second = lead.rivals[0].group
         yield from ("Next is ", second, " at ", second.metrics[overview.headline], ". ")
-        yield "Task by task, a paired test puts the leader ahead of every rival."
+        yield "Task by task, a paired test puts the leader ahead of every rival, on work of these kinds."
     if lead.fragile:
         yield " Errors and unfinished trials could change which is first."
 
@@ -99,7 +99,7 @@ def _price(overview: Overview, lead: Lead) -> Iterator[Part]:
         yield from ("Each of its passes",) if help_.value is not None else ("Each pass by ", lead.leader)
         yield from (" cost ", cost, f", counting {assumed}any trials that did not pass.")
     cheapest = overview.cheapest
-    if cheapest and cheapest is not lead.leader and overview.like_for_like:
+    if cheapest and overview.like_for_like and wording.value(cheapest.metrics["cost_per_pass"]) != wording.value(cost):
         yield from (" The lowest cost per pass is ", cheapest.metrics["cost_per_pass"], ", by ", cheapest, ".")
 
 

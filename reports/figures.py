@@ -56,6 +56,8 @@ def _plots(
         note += " Errors and unfinished trials are left out."
     if not overview.like_for_like:
         note += " The agents' figures are not like for like."
+    elif overview.pool.warnings:
+        note += " The report has warnings about these trials."
     cost_note = note + " Cost, unless metered, includes assumed human time." * overview.assumes_people
     budget_note = " ".join([cost_note, *(wording.BUDGET_SOURCES[source] for source in overview.budget_sources)])
     dots = {

@@ -64,8 +64,8 @@ def interval(figure: Figure) -> str:
     if low and high:
         return span(low, high) if figure.unit is Unit.SHARE else f"{low} to {high}"
     if low:
-        return f"over {low}"
-    return f"under {high}" if high else ""
+        return f"{low} or more"
+    return f"{high} or less" if high else ""
 
 
 def cell(figure: Figure) -> str:

@@ -25,9 +25,9 @@ def list_changes(before: Tree, after: Tree) -> str:
 
 
 def unified_diff(before: Tree, after: Tree, store: Store) -> str:
-    every = (
-        line for path in changed_paths(before, after) for line in _diff(path, before.get(path), after.get(path), store)
-    )
+    # Edits come first and bulky new files last, where a cut loses least.
+    paths = sorted(changed_paths(before, after), key=lambda path: 0 if path in before else 1 + after[path].size)
+    every = (line for path in paths for line in _diff(path, before.get(path), after.get(path), store))
     lines = list(map(_line, islice(every, MAX_LINES)))
     return "\n".join(lines + [f"[The diff is cut at {MAX_LINES:,} lines.]"] * (next(every, None) is not None))
 

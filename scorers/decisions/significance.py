@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import exp
 
 import numpy as np
 from scipy.special import bdtr
@@ -40,7 +41,7 @@ def sign_flip(differences: Floats) -> Tails:
     totals = [
         (2 * rng.integers(2, size=(count, len(moved)), dtype=np.int8) - 1) @ moved for count in _draws(len(moved))
     ]
-    return _rank(moved.sum(), np.concatenate(totals))
+    return _rank(moved.sum(), np.concatenate(totals), 2 * np.abs(moved))
 
 
 def paired_test(before: Sequence[Floats], after: Sequence[Floats]) -> Tails:
@@ -50,7 +51,8 @@ def paired_test(before: Sequence[Floats], after: Sequence[Floats]) -> Tails:
     if all(len(old) == len(new) for old, new in zip(before, after, strict=True)):
         return tails
     # One attempt against ten is mostly a little above and now and then far below, so signs are not even.
-    shuffled = _rank(differences.sum(), _shuffled_totals(before, after))
+    ranges = np.array([_range_of_deals(old, new) for old, new in zip(before, after, strict=True)])
+    shuffled = _rank(differences.sum(), _shuffled_totals(before, after), ranges)
     return Tails(max(tails.lower, shuffled.lower), max(tails.higher, shuffled.higher))
 
 
@@ -78,6 +80,11 @@ def _shuffled_totals(before: Sequence[Floats], after: Sequence[Floats]) -> Float
     return np.concatenate(totals)
 
 
+def _range_of_deals(old: Floats, new: Floats) -> float:
+    pooled, share = np.sort(np.concatenate([old, new])), min(len(old), len(new))
+    return float((pooled[-share:].sum() - pooled[:share].sum()) * (1 / len(old) + 1 / len(new)))
+
+
 def _draws(size: int) -> Iterator[int]:
     """Batches of 20,000 draws in all, or as few as 2,000 where each is of many numbers."""
     total = min(20_000, max(2_000, 4_000_000 // max(size, 1)))
@@ -85,8 +92,16 @@ def _draws(size: int) -> Iterator[int]:
     return (min(batch, total - start) for start in range(0, total, batch))
 
 
-def _rank(total: float, drawn: Floats) -> Tails:
-    """The observed total counts as one more draw, which keeps the test exact however few there are."""
+def _rank(total: float, drawn: Floats, ranges: Floats) -> Tails:
+    """The observed total counts as one more draw, which keeps the test exact however few there are.
+
+    Past every draw, that alone would leave p too large to survive a correction for many agents. There, Hoeffding's
+    bound on a sum of terms with these `ranges` takes over.
+    """
     margin = _TIE * max(1, float(np.abs(drawn).max()))
     counts = (drawn <= total + margin).sum(), (drawn >= total - margin).sum()
-    return Tails(*((int(count) + 1) / (len(drawn) + 1) for count in counts))
+    lower, higher = ((int(count) + 1) / (len(drawn) + 1) for count in counts)
+    if all(counts):
+        return Tails(lower, higher)
+    bound = exp(-2 * total**2 / float((ranges**2).sum()))
+    return Tails(min(lower, bound), higher) if total < 0 else Tails(lower, min(higher, bound))

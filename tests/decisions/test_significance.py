@@ -48,6 +48,16 @@ def test_a_rare_pass_missed_by_a_single_attempt_is_no_drop():
     assert paired_test(before, after).lower == pytest.approx((10 / 11) ** 12, abs=0.02)
 
 
+@pytest.mark.parametrize("attempts", [3, 5])
+def test_overwhelming_evidence_is_not_capped_by_the_number_of_draws(attempts):
+    before = [np.array([1.0, 1, task % 2]) for task in range(300)]
+    assert paired_test(before, [np.zeros(attempts)] * 300).either < 1e-12
+
+
+def test_past_every_draw_p_is_still_no_smaller_than_the_exact_one():
+    assert 2**-30 <= sign_flip(np.linspace(0.5, 1, 30)).higher < 1e-5
+
+
 def test_holm_steps_down_and_keeps_the_order():
     assert holm([0.04, 0.01, 0.03, 0.5]) == pytest.approx([0.09, 0.04, 0.09, 0.5])
     assert holm([]) == []
