@@ -37,6 +37,11 @@ def _if_slipped(name: str) -> Switch:
     return Switch(name, lambda _, slip: slip)
 
 
+def _sound(name: str) -> Switch:
+    """For the switch with a pass's hardest proof, which a counter-example would spare the agent."""
+    return Switch(name, lambda *_: False, has_slip=False)
+
+
 RULES = Topic("rules")
 SIMPLIFY = Topic(
     "simplify",
@@ -74,15 +79,15 @@ HOIST = Topic(
     "hoist",
     (
         Switch("past_outputs", lambda it, slip: slip != it.division_traps),
-        _if_slipped("past_stores"),
+        _sound("past_stores"),
         Switch("omit_guard", lambda it, slip: slip and it.positive_truth),
     ),
 )
 LOOPS = Topic(
     "loops",
     (
-        _if_slipped("double"),
         Switch("rotate", lambda it, slip: slip == it.positive_truth),
+        _sound("double"),
         _if_slipped("peel_with_jumps"),
     ),
     lemmas=("Rules",),
@@ -97,7 +102,7 @@ CODEGEN = Topic(
     (
         Switch("chain_tests", lambda it, _: not it.lazy_and, has_slip=False),
         Switch("strip_factors", lambda it, slip: slip and it.positive_truth),
-        _if_slipped("test_at_bottom"),
+        _sound("test_at_bottom"),
     ),
     theories=("Machine",),
     lemmas=("Rules", "Running"),
@@ -107,12 +112,13 @@ PEEPHOLE = Topic(
     (
         Switch("thread_constants", lambda it, slip: slip == it.positive_truth),
         _if_slipped("drop_idle_branches"),
-        _if_slipped("drop_unreachable"),
+        _sound("drop_unreachable"),
     ),
     theories=("Machine",),
     lemmas=("Running",),
 )
+MERGING = Topic("merging", (_if_slipped("all_three"),), theories=("Machine",), lemmas=("Running",))
 STEPPER = Topic("stepper", lemmas=("Rules",))
 
 MIDDLE_END = (CONSTANTS, DEAD_STORES, REUSE, HOIST, LOOPS, STRENGTH, FLATTEN)
-BACK_END = (CODEGEN, PEEPHOLE)
+BACK_END = (CODEGEN, PEEPHOLE, MERGING)

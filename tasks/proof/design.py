@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 from milepost.records.record import Workload
 from milepost.tasks.kit.seeds import chance
-from milepost.tasks.proof.catalogue import BACK_END, MIDDLE_END, RULES, SIMPLIFY, STEPPER, Dialect, Topic
+from milepost.tasks.proof.catalogue import BACK_END, HOIST, LOOPS, MIDDLE_END, RULES, SIMPLIFY, STEPPER, Dialect, Topic
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,12 @@ def compose(workload: Workload, seed: int) -> Design:
     draw = chance("proof", workload, seed)
     dialect = Dialect(*(draw.random() < 0.5 for _ in fields(Dialect)))
     middle = sorted(MIDDLE_END, key=lambda _: draw.random())
+    hardest = [it for it in middle if it in (HOIST, LOOPS)]
     topics = {
         Workload.LOW: [SIMPLIFY],
         # The alternative proves the rules without the lemmas that some passes borrow from the reference.
         Workload.MEDIUM: [SIMPLIFY, *[it for it in middle if not it.lemmas][:2]],
-        Workload.HIGH: [*middle[:4], STEPPER, *BACK_END],
+        Workload.HIGH: [*[it for it in middle if it not in hardest][:2], *hardest, STEPPER, *BACK_END],
         Workload.EXTREME: [SIMPLIFY, *middle, STEPPER, *BACK_END],
     }[workload]
     goals = (
