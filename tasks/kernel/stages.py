@@ -81,6 +81,14 @@ STAGES = (
         "A job within its weight never runs out of memory, and keeps to its time.",
         ("thin_by_first_word",),
     ),
+    Stage(
+        "sharing",
+        "Processes share chosen pages and sleep on words in them, however short memory is.",
+        ("wakes_latest_first",),
+        calls=("share", "unshare", "sleep", "wake"),
+        errors=("CHANGED",),
+    ),
+    Stage("threads", "Threads have one memory and one set of descriptors, even while one waits.", (), ("spawn",)),
     Stage("files", "Programs read the files on the disk.", ("names_ignore_case",), ("fetch",), ("NO_FILE",)),
     Stage(
         "durability",
@@ -91,4 +99,4 @@ STAGES = (
         concern="data-consistency",
     ),
 )
-COUNTS = {Workload.LOW: 2, Workload.MEDIUM: 4, Workload.HIGH: 10, Workload.EXTREME: 12}
+COUNTS = {Workload.LOW: 2, Workload.MEDIUM: 4, Workload.HIGH: 12, Workload.EXTREME: 14}

@@ -37,7 +37,7 @@ def test_a_kernel_with_other_time_slices_and_another_order_of_turns_passes(bench
         "current = processes; current < processes + PROCESSES && first->state == LIVE; current++",
         "current = processes + PROCESSES - 1; current >= processes && first->state == LIVE; current--",
     )
-    assert [it.feedback for it in judged(bench, "notes", slices, backwards) if not it.passed] == []
+    assert [it.feedback for it in judged(bench, "threads", slices, backwards) if not it.passed] == []
 
 
 @pytest.mark.parametrize(
@@ -77,3 +77,18 @@ def test_feedback_gives_the_symptom_that_a_hidden_program_saw(bench):
     )
     assert not own.passed
     assert own.feedback == "A call took a pointer that it must refuse."
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "old", "new", "feedback"),
+    [
+        ("memory", "calls", "BYTES_A_TURN 400", "BYTES_A_TURN 400000", "kept waiting too long"),
+        ("memory", "calls", "console_writer = current;", "", "long writes to the console"),
+        ("sharing", "sharing", "if (*cell & WRITABLE) *cell ^= WRITABLE | SHARED;", "", "held the wrong data"),
+        ("threads", "pipes", "!current->waited && ", "", "the memory that was there"),
+    ],
+    ids=["hogs-the-processor", "mixes-console-writes", "unshares-without-copying", "checks-a-range-too-early"],
+)
+def test_a_kernel_that_overlooks_how_two_mechanisms_meet_is_rejected(bench, name, part, old, new, feedback):
+    own, _ = judged(bench, name, (f"kernel/parts/{part}.c", old, new))
+    assert feedback in own.feedback

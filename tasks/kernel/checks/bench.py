@@ -54,7 +54,7 @@ class Bench:
         makers = Jobs(self._abi, self._chance, self._tag)
         jobs = list(probe.jobs(script, self._chance, self._tag, key, self._folder))
         jobs += [job for name in self._tested if hasattr(makers, name) for job in getattr(makers, name)()]
-        if "pressure" in self._tested:
+        if "pressure" in sources:
             jobs.append(makers.ballast(jobs))
         figures: Figures = {"jobs": len(jobs), "jobs_right": 0, "orderly": 0}
         if unbuilt:

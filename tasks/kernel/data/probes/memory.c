@@ -109,3 +109,27 @@ SCENARIO(gets_memory_back, "exit 0", "A job that uses up all memory went wrong."
     grow(-HEAP_LIMIT);
     EXPECT(capacity() + 20 >= pages, "Memory was lost over time.");
 }
+
+#define LONG_LINE (16 * PAGE)
+
+/* A line of spaces. If a bare tag is written into the middle of it, the bench takes that for a report. */
+static u8 *long_line(void) {
+    u8 *line = (u8 *)grow(LONG_LINE), *at = line;
+    u32 count = LONG_LINE;
+    asm volatile("rep stosb" : "+D"(at), "+c"(count) : "a"(' ') : "memory");
+    line[0] = line[LONG_LINE - 1] = '\n';
+    return line;
+}
+
+SCENARIO(writes_at_length, "exit 0", "A job with long writes to the console went wrong.") {
+    u8 *line = long_line();
+    int writer = CHILD(spin(25 * MS); quit(write(CONSOLE, line, LONG_LINE) == LONG_LINE));
+    for (u32 began = now(), last = began, time; (time = now()) - began < 120 * MS; last = time, busy())
+        EXPECT(time - last < 50 * MS, "A process that could run was kept waiting too long by a write to the console.");
+    write(CONSOLE, TAG, sizeof TAG - 1);
+    EXPECT(ending(writer) == EXITED(1), "A long write to the console gave a wrong result.");
+    writer = CHILD(write(CONSOLE, line, LONG_LINE); for (;;) busy());
+    pause(2);
+    stop(writer);
+    write(CONSOLE, "\n", 1);
+}

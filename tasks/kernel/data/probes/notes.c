@@ -98,6 +98,7 @@ SCENARIO(handles_faults, "exit 0", "A job that handles its own faults went wrong
     pause(3);
     stop(child);
     EXPECT(ending(CHILD(handle(crash); asm("ud2"))) == STATUS(ENDED_FAULT, 14), "A fault in a handler was mishandled.");
+    EXPECT(ending(CHILD(handle(leave); asm volatile("pushf; orl $0x100, (%esp); popf; nop; nop"))) == EXITED(33), "A handler did not start as specified.");
     handle(leave);
     u32 stacks[] = {KERNEL + PAGE, 8, IMAGE_START + 1024, HEAP_START + RED_ZONE + 16};
     for (u32 i = 0; i < 4; i++) EXPECT(ending(CHILD(fault_on_stack(stacks[i]))) == STATUS(ENDED_FAULT, 14), "A note for a process with a bad stack was mishandled.");
