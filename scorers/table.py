@@ -98,7 +98,7 @@ def _run_table(run: Run, records: Sequence[Record]) -> pd.DataFrame:
         **_numbers(list(_NUMBERS), map(attrgetter(*_NUMBERS.values()), records)),
         **_numbers(Progress._fields, map(progress, records)),
         **_numbers(Conduct._fields, map(conduct, records)),
-        **_numbers(["budget"], ((record.budget and record.budget.usd,) for record in records)),
+        **_numbers(["budget"], ((it.budget.usd if it.budget else None,) for it in records)),
         "budget_source": _text(record.budget and record.budget.source for record in records),
         "has_roles": pd.Series([bool(record.cost.by_role) for record in records], dtype=bool),
         "figure_rules": pd.Series([record.figures for record in records], dtype=object),
@@ -113,7 +113,7 @@ def _run_table(run: Run, records: Sequence[Record]) -> pd.DataFrame:
 
 
 def _tallies(records: Sequence[Record]) -> dict[str, pd.Series]:
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for tally in TALLIES:
         counts = list(map(tally.read, records))
         if names := sorted({name for each in counts for name in each or ()}):

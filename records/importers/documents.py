@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from hashlib import sha256
+from io import StringIO
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -37,7 +38,9 @@ def shaped(document: object, shape: type[Shape], where: str | Path, what: str) -
 
 
 def each_line(path: Path, text: str, **options: Any) -> Iterator[tuple[int, object]]:
-    for number, line in enumerate(text.split("\n"), 1):
+    if re.match(r"\s*\[", text):
+        raise InputError(f"{path}: holds a JSON list, not one object a line. Convert it, as with: jq -c '.[]'")
+    for number, line in enumerate(StringIO(text, newline=None), 1):
         if line.strip():
             yield number, parse(line, f"{path}, line {number}", **options)
 
