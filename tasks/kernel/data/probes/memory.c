@@ -124,8 +124,8 @@ static u8 *long_line(void) {
 SCENARIO(writes_at_length, "exit 0", "A job with long writes to the console went wrong.") {
     u8 *line = long_line();
     int writer = CHILD(spin(25 * MS); quit(write(CONSOLE, line, LONG_LINE) == LONG_LINE));
-    for (u32 began = now(), last = began, time; (time = now()) - began < 120 * MS; last = time, busy())
-        EXPECT(time - last < 50 * MS, "A process that could run was kept waiting too long by a write to the console.");
+    for (u32 began = now(), last = began, time; last - began < 120 * MS; last = time, busy())
+        EXPECT((time = now()) - last < 50 * MS, "A process that could run was kept waiting too long by a write to the console.");
     write(CONSOLE, TAG, sizeof TAG - 1);
     EXPECT(ending(writer) == EXITED(1), "A long write to the console gave a wrong result.");
     writer = CHILD(write(CONSOLE, line, LONG_LINE); for (;;) busy());
