@@ -84,6 +84,7 @@ def command(
     limits += [parse_limit(text, after.table, is_floor=False) for text in ceilings]
     found = gate(after, before, Rules(tolerance, cost_margin, max_missing, limits), agents)
     notes = list(dict.fromkeys([*after.caveats, *before.caveats]))
+    notes += ["The run is its own baseline."] * (run.resolve() == baseline.resolve() and len(set(agents)) < 2)
     blocks = list(shown.blocks(found))
     for path, content in ((junit, shown.junit(found)), (markdown, to_markdown([*blocks, Bullets(notes)]).encode())):
         if path:

@@ -91,6 +91,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     command: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # what a reader of the figures should know
     warnings: tuple[str, ...] = ()  # reasons to doubt an imported source
+    unknown_unfinished: Count = 0  # trials that such a source planned, and neither finished nor names
     options: Options | None = None
     supervisor: str | None = None
     sandbox: str | None = None

@@ -30,12 +30,20 @@ def for_public(runs: Sequence[Run]) -> list[Run]:
     named = [(it.task_id, it.agent) for run in runs for it in run.records]
     named += [(it.task_id, it.agent) for run in runs for it in run.plan.trials]
     tasks = _renamed({task for task, _ in named}, lambda task: kinds.get(task) or without_paths(task))
-    agents = _renamed({agent for _, agent in named}, without_paths)
+    specs = {it.agent_spec for run in runs for it in run.records} | {it.spec for run in runs for it in run.plan.agents}
+    agents = _renamed(
+        {agent for _, agent in named}, lambda name: _kind_of(name) if name in specs else without_paths(name)
+    )
     return [_run(run, number, tasks, agents) for number, run in enumerate(runs, 1)]
 
 
 def without_paths(text: str) -> str:
     return _PATH.sub("PATH", mask(text))
+
+
+def _kind_of(spec: str) -> str:
+    """An agent that was given no name is called by its spec, which may be any command."""
+    return spec if _PLAIN_SPEC.fullmatch(spec) else found[1] if (found := re.match(r"([a-z-]+):", spec)) else "agent"
 
 
 def _renamed(names: Iterable[str], rename: Callable[[str], str]) -> dict[str, str]:

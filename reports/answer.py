@@ -46,8 +46,11 @@ def plain(sentence: Sentence) -> str:
 
 def _title(overview: Overview, lead: Lead) -> Sentence:
     result: Sentence = [f" {_VERBS[overview.headline]} in ", lead.leader.metrics[overview.headline], " of trials"]
-    if worse := [trend.agent for trend in overview.trends if trend.latest.found(Verdict.WORSE)]:
-        return [*_listed(worse), " did worse in the latest run"]
+    if worse := [trend for trend in overview.trends if trend.moved(Verdict.WORSE)]:
+        mixed = " on some figures" * any(trend.moved(Verdict.BETTER) for trend in worse)
+        return [*_listed([trend.agent for trend in worse]), f" did worse{mixed} in the latest run"]
+    if unpaired := _unpaired(overview):
+        return ["The latest run of ", *_listed(unpaired), " can’t be compared with the earlier ones"]
     if not lead.rivals:
         return [lead.leader, *result]
     if not overview.like_for_like:
@@ -62,14 +65,20 @@ def _title(overview: Overview, lead: Lead) -> Sentence:
 def _latest(overview: Overview) -> Iterator[Part]:
     if not overview.trends:
         return
-    moved = [(it, way) for it in overview.trends for way in (Verdict.WORSE, Verdict.BETTER) if it.latest.found(way)]
+    moved = [(it, way) for it in overview.trends for way in (Verdict.WORSE, Verdict.BETTER) if it.moved(way)]
     for trend, verdict in sorted(moved, key=lambda each: each[1] is Verdict.BETTER)[:_NAMED]:
-        found = (it.difference for it in trend.latest.found(verdict))
+        found = trend.moved(verdict)
         changes = "; ".join(f"{name_of(it.measure.key).lower()}, {pairs.change_of(it)}" for it in found)
         yield from (trend.agent, f" did {verdict} in its latest run than before: {changes}. ")
-    if not moved:
+    if unpaired := _unpaired(overview):
+        yield from ("For ", *_listed(unpaired), ", no task was scored alike in the latest run and before it. ")
+    elif not moved:
         yield "No agent’s latest run is shown to differ from its earlier ones. "
     yield f"Except in “From run to run”, figures pool all {len(overview.pool.runs)} runs."
+
+
+def _unpaired(overview: Overview) -> list[Group]:
+    return [trend.agent for trend in overview.trends if not trend.latest.findings]
 
 
 def _standing(overview: Overview, lead: Lead) -> Iterator[Part]:
@@ -115,6 +124,8 @@ def _cautions(overview: Overview) -> Iterator[str]:
             yield f"The rates leave out {left_out}. “Errors and unfinished trials” says how much that could matter."
     if overview.lead and (tasks := overview.lead.leader.counts.scored_tasks) < _FEW_TASKS:
         yield f"This rests on only {counted(tasks, 'task')}. More tasks narrow the intervals; more attempts hardly do."
+    if not overview.priced_alike:
+        yield "The runs did not price people and machines alike, so their costs can’t be set side by side."
     if overview.help_counted:
         yield from overview.pool.uncounted_repairs
     yield from overview.pool.warnings

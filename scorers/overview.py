@@ -9,6 +9,7 @@ import pandas as pd
 from milepost.records.record import Outcome
 from milepost.scorers.curve import Axis, curve
 from milepost.scorers.decisions.concerns import Gathering, gatherings
+from milepost.scorers.decisions.pairing import priced_alike, side
 from milepost.scorers.figures import Group
 from milepost.scorers.governance import Control, checklist
 from milepost.scorers.horizons import FitSettings
@@ -42,6 +43,7 @@ class Overview:
     curves: Mapping[Axis, list[Group]]  # along each numeric axis that varies: the agents, with their points
     trends: list[Trend]
     run_days: Mapping[str, date]
+    priced_alike: bool
     frontier: list[str]
     cheapest: Group | None  # for each pass
     gatherings: Mapping[str, list[Gathering]]  # by agent
@@ -60,6 +62,7 @@ def overview(pool: Pool) -> Overview:
     agents = score(table, metrics=every_metric(table))
     headline = _headline(table, agents)
     agents = ranked(agents, headline)
+    same_prices = priced_alike(side(pool, str(agent.keys["agent"])) for agent in agents)
     return Overview(
         pool=pool,
         everything=next(iter(score(table, (), ())), None),
@@ -73,8 +76,9 @@ def overview(pool: Pool) -> Overview:
         curves=_curves(table, agents, headline),
         trends=trends(pool, agents, headline),
         run_days=run_days(pool),
-        frontier=frontier(contenders(agents, headline)),
-        cheapest=cheapest(contenders(agents, headline)),
+        priced_alike=same_prices,
+        frontier=frontier(contenders(agents, headline)) if same_prices else [],
+        cheapest=cheapest(contenders(agents, headline)) if same_prices else None,
         gatherings=gatherings(record for run in pool.runs for record in run.records),
         checklist=checklist(pool),
         dimensions=by_dimension(table, agents, headline),

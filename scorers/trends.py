@@ -7,8 +7,8 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from milepost.scorers.decisions.comparison import Comparison, compare_pairs
-from milepost.scorers.decisions.differences import SUCCESS
+from milepost.scorers.decisions.comparison import Comparison, Verdict, compare_pairs
+from milepost.scorers.decisions.differences import COST, COST_MARGIN, SUCCESS, Difference
 from milepost.scorers.decisions.pairing import pair, side
 from milepost.scorers.estimate import floats
 from milepost.scorers.figures import Group
@@ -36,6 +36,10 @@ class Trend:
     latest: Comparison  # against all the runs before it
     flaky: Sequence[History]  # the most turns first
     broken: Sequence[History]  # they passed, and have failed ever since
+
+    def moved(self, verdict: Verdict) -> list[Difference]:
+        found = (it.difference for it in self.latest.findings.values() if it.verdict is verdict)
+        return [it for it in found if it.measure is not COST or abs(it.change) > COST_MARGIN * it.before]
 
 
 def run_days(pool: Pool) -> dict[str, date]:

@@ -39,6 +39,7 @@ def import_run(format_name: str, source: Source, out: Path) -> Imported:
         source=format_name,
         notes=imported.notes,
         warnings=imported.warnings,
+        unknown_unfinished=imported.unknown_unfinished,
         trials=imported.unfinished,
     )
     # An imported plan lists no finished trials, so half of the records would pass for all of them.

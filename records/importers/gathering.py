@@ -25,6 +25,7 @@ class Gathering:
         self.source = source
         self.notes: list[str] = []
         self.warnings: list[str] = []
+        self.shortfalls: dict[Path, int] = {}  # by job: how many trials it planned, and does not name
         self._format = format_name
         self._records: dict[Hashable, Record] = {}
         self._unfinished: dict[Hashable, tuple[str, str]] = {}
@@ -93,6 +94,7 @@ class Gathering:
             tuple(dict.fromkeys(map(storable, self.notes))),
             warnings=tuple(dict.fromkeys(map(storable, self.warnings))),
             unfinished=tuple(PlannedTrial(id=a, task_id=b, agent=c, attempt=d) for a, b, c, d in missing),
+            unknown_unfinished=sum(self.shortfalls.values()),
         )
 
 

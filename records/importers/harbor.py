@@ -133,7 +133,7 @@ def _trials(given: Path, found: Gathering) -> Iterator[tuple[Path, _Trial]]:
         else:
             planned = shaped(document, _Job, path, "a Harbor job's result").n_total_trials
             if planned != (finished := sum(folder.parent == path.parent for folder in folders)):
-                name = path.resolve().parent.name
+                name, found.shortfalls[path.resolve()] = path.resolve().parent.name, max(0, planned - finished)
                 found.warnings.append(f"The job {name} planned {planned:,} trials, and has results of {finished:,}.")
 
 

@@ -48,6 +48,7 @@ class Imported:
     hints: tuple[str, ...] = ()  # for the person who is importing
     warnings: tuple[str, ...] = ()  # kept too: reasons to doubt the source
     unfinished: tuple[PlannedTrial, ...] = ()
+    unknown_unfinished: int = 0
 
     def summary(self) -> str:
         tasks = counted(len({record.task_id for record in self.records}), "task")

@@ -76,10 +76,13 @@ def _add_report(found: Gathering, report: _Report, path: Path) -> None:
 
 def _add_boards(found: Gathering, boards: _Boards, path: Path) -> None:
     entries = [entry for board in boards.leaderboards for entry in board.results]
+    firsts: dict[str, set[str]] = {}
     for entry in entries:
         if not (instances := entry.per_instance_details):
             continue
         agent = found.agent(entry.folder, path)
+        if firsts.setdefault(entry.folder, set(instances)) != instances.keys():
+            found.warnings.append(f"{entry.folder}: its boards have different instances, and its figures pool them.")
         for task, it in instances.items():
             record = Record(
                 trial_id="",

@@ -12,6 +12,7 @@ from milepost.scorers.decisions.comparison import POWER, Comparison, Verdict
 from milepost.scorers.decisions.significance import LEVEL
 
 _VERDICTS = {Verdict.BETTER: "better", Verdict.WORSE: "worse", Verdict.TOO_CLOSE: "too close"}
+_FRAGILE = "errors and unfinished trials could undo it"
 _COLUMNS = (
     *("first", "second", "metric", "before", "after", "difference", "low", "high", "tasks"),
     *("p", "p_adjusted", "p_families", "verdict", "reason"),
@@ -35,6 +36,7 @@ def blocks(comparisons: Sequence[Comparison]) -> Iterator[Block]:
         if one.headline:
             yield from pairs.flip_blocks(one.flips, name_of(one.headline.difference.measure.key))
         unjudged = [f"{name_of(key)} is not compared: {why}." for key, why in one.unjudged.items() if one.pair.tasks]
+        unjudged += [f"{name_of(key)} differs, but {_FRAGILE}." for key, it in one.findings.items() if it.fragile]
         yield Bullets([*unjudged, *pairs.left_out(one.pair)])
     yield METHOD
 
@@ -50,6 +52,8 @@ def answer(one: Comparison) -> Iterator[str]:
         yield f"{after} is {_VERDICTS[headline.verdict]} than {before}: {result}."
         if headline.p_families is not None and headline.p_families > LEVEL:
             yield f"Too few families show it to say so of other kinds of work ({pairs.p_is(headline.p_families)})."
+    elif headline.fragile:
+        yield f"Too close to call: {result}, but errors and unfinished trials could undo that. Run them again."
     elif one.more_tasks and one.more_trials:
         more = f"{counted(one.more_tasks, 'more task')} ({counted(one.more_trials, 'trial')} between them)"
         yield f"Too close to call: {result}."
@@ -76,6 +80,7 @@ def _figures(one: Comparison) -> dict[str, dict[str, object]]:
     judged = {
         key: pairs.difference_data(it.difference)
         | {"p": it.p, "p_adjusted": it.p_adjusted, "p_families": it.p_families, "verdict": it.verdict.value}
+        | ({"reason": _FRAGILE} if it.fragile else {})
         for key, it in one.findings.items()
     }
     return judged | {key: {"difference": None, "reason": why} for key, why in one.unjudged.items()}

@@ -50,7 +50,8 @@ def answer(selection: Selection) -> Iterator[str]:
     figure = f"{name_of(chosen.by).lower()}: {wording.cell(chosen.leader.group.metrics[chosen.by])}"
     if chosen.close:
         yield f"Too close to call between {', '.join(map(_name, [chosen.leader, *chosen.close]))}."
-        yield f"{_name(chosen.leader)} is ahead ({figure}), but a paired test does not show it."
+        doubt = "errors and unfinished trials could undo that" if chosen.fragile else "a paired test does not show it"
+        yield f"{_name(chosen.leader)} is ahead ({figure}), but {doubt}."
     elif chosen.rivals:
         yield f"Choose {_name(chosen.leader)} ({figure}). A paired test puts it ahead of every other that qualifies."
     else:

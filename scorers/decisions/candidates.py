@@ -1,6 +1,6 @@
 """The selection matrix: each agent against a team's criteria."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -68,12 +68,17 @@ def with_review(table: pd.DataFrame, review: Review) -> pd.DataFrame:
     return table.assign(cost=table["cost"] + review.usd_per_hour * hours)
 
 
-def candidates(table: pd.DataFrame, records: Sequence[Record], criteria: Criteria, figure: str) -> list[Candidate]:
+def candidates(
+    trials: pd.DataFrame, shared: Set[str], records: Sequence[Record], criteria: Criteria, figure: str
+) -> list[Candidate]:
+    """Capability and cost are of the `shared` tasks. Safety is of all the trials: a rival's errors excuse nothing."""
+    table = trials[trials["task"].isin(shared)]
     keys = dict.fromkeys(limit.key for tier in criteria.safety_tiers for limit in tier.limits)
-    asked = [find_metric(key, table, "--policy: safety_tiers") for key in keys]
+    asked = [find_metric(key, trials, "--policy: safety_tiers") for key in keys]
     for problem in _problems(table, criteria, asked):
         raise InputError(f"--policy: {problem}")
-    groups = score(table, metrics=[*(METRICS[key] for key in SHOWN), *asked])
+    groups = score(table, metrics=[METRICS[key] for key in SHOWN])
+    conduct = {group.keys["agent"]: group for group in score(trials, metrics=asked)}
     reviewed = score(with_review(table, criteria.review), metrics=[METRICS["cost_per_pass"]])
     rates = {
         (group.keys["agent"], str(group.keys["dimension"]).casefold()): group.metrics[figure]
@@ -82,14 +87,17 @@ def candidates(table: pd.DataFrame, records: Sequence[Record], criteria: Criteri
     gathered, found = gatherings(records), []
     for group, true_cost in zip(groups, reviewed, strict=True):
         name, more = str(group.keys["agent"]), {TRUE_COST: true_cost.metrics["cost_per_pass"]}
-        group = replace(group, metrics={**group.metrics, **more, RETRIES: _retries(group.metrics["pass_rate"])})
+        group = replace(
+            group,
+            metrics={**conduct[name].metrics, **group.metrics, **more, RETRIES: _retries(group.metrics["pass_rate"])},
+        )
         rates[name, OVERALL] = group.metrics[figure]
         untried = Figure(Unit.SHARE, reason="no trial of that dimension")
         capability = {
             dimension: Test(Limit(figure, least, is_floor=True), rates.get((name, dimension.casefold()), untried))
             for dimension, least in criteria.thresholds.items()
         }
-        tier, misses = _safety(group, criteria)
+        tier, misses = _safety(conduct[name], criteria)
         access = criteria.access.get(name)
         found.append(Candidate(group, capability, tier, misses, access, gathered.get(name, ())))
     return found

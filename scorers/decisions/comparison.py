@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from milepost.records.errors import InputError
-from milepost.scorers.decisions.differences import FIRST_PASS, MEASURES, PASS, Difference, difference
+from milepost.scorers.decisions.differences import FIRST_PASS, MEASURES, PASS, Difference, difference, is_fragile
 from milepost.scorers.decisions.pairing import Pair, agents_of, match_agents, pair, require_agent, side
 from milepost.scorers.decisions.significance import LEVEL, holm, sign_flip
 from milepost.scorers.estimate import floats
@@ -31,10 +31,11 @@ class Finding:
     p: float
     p_adjusted: float  # for all the findings of one command
     p_families: float | None  # with each family as one unit, where there are several
+    fragile: bool  # it is significant, but errors and unfinished trials could undo it
 
     @property
     def verdict(self) -> Verdict:
-        if self.p_adjusted > LEVEL:
+        if self.p_adjusted > LEVEL or self.fragile:
             return Verdict.TOO_CLOSE
         rose = self.difference.change > 0
         return Verdict.BETTER if rose == self.difference.measure.more_is_better else Verdict.WORSE
@@ -59,9 +60,6 @@ class Comparison:
     def headline(self) -> Finding | None:
         return self.findings.get(FIRST_PASS.key) or self.findings.get(PASS.key)
 
-    def found(self, verdict: Verdict) -> list[Finding]:
-        return [finding for finding in self.findings.values() if finding.verdict is verdict]
-
     @property
     def flips(self) -> list[Flip]:
         return flips(self.headline.difference) if self.headline else []
@@ -69,7 +67,7 @@ class Comparison:
     @property
     def more_tasks(self) -> int | None:
         """That would settle the headline, were the difference as seen. None if it is settled, or none was seen."""
-        if not self.headline or self.headline.verdict is not Verdict.TOO_CLOSE:
+        if not self.headline or self.headline.p_adjusted <= LEVEL:
             return None
         changes = self.headline.difference.by_task
         if abs(changes.mean()) < 1e-9:
@@ -99,11 +97,7 @@ def compare_pairs(pairs: Sequence[Pair]) -> list[Comparison]:
     return [
         Comparison(
             one,
-            {
-                key: Finding(it, it.tails.either, next(adjusted), _across_families(one, it))
-                for key, it in each.items()
-                if isinstance(it, Difference)
-            },
+            {key: _finding(one, it, next(adjusted)) for key, it in each.items() if isinstance(it, Difference)},
             {key: it for key, it in each.items() if isinstance(it, str)},
             LEVEL / max(1, len(tested)),
         )
@@ -118,6 +112,11 @@ def flips(rate: Difference) -> list[Flip]:
         for at in np.argsort(rate.by_task, kind="stable")
         if abs(rate.by_task[at]) > 1e-9
     ]
+
+
+def _finding(one: Pair, found: Difference, chance: float) -> Finding:
+    fragile = chance <= LEVEL and is_fragile(one, found)
+    return Finding(found, found.tails.either, chance, _across_families(one, found), fragile)
 
 
 def _tally(passes: np.ndarray) -> tuple[int, int]:

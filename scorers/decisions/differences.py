@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from milepost.scorers import flags
-from milepost.scorers.decisions.pairing import Pair, Side
+from milepost.scorers.decisions.pairing import Pair, Side, priced_alike
 from milepost.scorers.decisions.significance import Tails, paired_test
 from milepost.scorers.estimate import floats
 from milepost.scorers.estimators import Column
@@ -36,6 +36,7 @@ PASS = Measure("pass_rate", flags.passed, True)
 AVOIDABLE = Measure("avoidable_intervention_rate", flags.avoidably_intervened, False)
 COST = Measure("cost_per_trial", itemgetter("cost"), False)
 MEASURES = (FIRST_PASS, PASS, AVOIDABLE, COST)
+COST_MARGIN = 0.05  # a change in cost up to this is no news, however steady
 SUCCESS = {it.key: it for it in (FIRST_PASS, PASS, Measure("accepted_rate", flags.accepted, True))}
 
 
@@ -77,13 +78,36 @@ def difference(pair: Pair, measure: Measure) -> Difference | str:
     """Or the reason that there is none."""
     if not pair.tasks:
         return "no task can be paired"
-    if measure is COST and len(pair.before.rates | pair.after.rates) > 1:
+    if measure is COST and not priced_alike([pair.before, pair.after]):
         return "the runs did not price people and machines alike"
     olds, news = (_values(one, measure, pair.tasks) for one in (pair.before, pair.after))
     if tasks := [task for task in pair.tasks if task in olds and task in news]:
         return Difference(measure, tasks, [olds[task] for task in tasks], [news[task] for task in tasks])
     lacking = [one.run for one, values in ((pair.before, olds), (pair.after, news)) if len(values) < len(pair.tasks)]
     return f"{METRICS[measure.key].needs} not recorded in {' or '.join(dict.fromkeys(lacking))}"
+
+
+def supposing(pair: Pair, rate: Measure, *, before: bool | None, after: bool) -> Difference:
+    """A rate's difference if each side's errors and unfinished trials were all yes, or all no. None leaves them out."""
+
+    def values(one: Side, missing: bool | None) -> dict[str, Floats]:
+        trials = one.scored if missing is None else one.table
+        known = np.where(trials["scored"], np.nan_to_num(floats(rate.value(trials))), bool(missing))
+        return {
+            str(task): known[at] for task, at in pd.Series(known).groupby(trials["task"].to_numpy()).indices.items()
+        }
+
+    olds, news = values(pair.before, before), values(pair.after, after)
+    tasks = sorted((olds.keys() & news.keys()).difference(*pair.unlike.values()))
+    return Difference(rate, tasks, [olds[task] for task in tasks], [news[task] for task in tasks])
+
+
+def is_fragile(pair: Pair, found: Difference) -> bool:
+    """Whether the missing trials could undo a difference in a rate."""
+    if found.measure.unit is not Unit.SHARE or not (pair.before.has_missing or pair.after.has_missing):
+        return False
+    rose = found.change > 0
+    return supposing(pair, found.measure, before=rose, after=not rose).change * found.change <= 0
 
 
 def rate_interval(differences: Floats) -> tuple[float, float]:

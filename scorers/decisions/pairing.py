@@ -1,6 +1,6 @@
 """Sets one agent's trials beside another's, task by task, where both met the same conditions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 
@@ -41,6 +41,10 @@ class Side:
         return int((self.table["outcome"] == Outcome.ERROR).sum())
 
     @property
+    def has_missing(self) -> bool:
+        return not self.table["scored"].all()
+
+    @property
     def unfinished(self) -> int:
         return int((~self.table["finished"]).sum())
 
@@ -76,12 +80,20 @@ def agents_of(pool: Pool) -> list[str]:
 def pair(before: Side, after: Side) -> Pair:
     earlier, later = set(before.scored["task"]), set(after.scored["task"])
     finished = set(after.table["task"][after.table["finished"]])
-    both = pd.concat([_conditions(before).assign(side=0), _conditions(after).assign(side=1)])
-    both = both[both["task"].isin(earlier & later)]
-    unlike = {what: tasks for what, columns in _CONDITIONS.items() if (tasks := _differing(both, columns))}
+    unlike = _unlike([before, after], earlier & later)
     alike = sorted((earlier & later).difference(*unlike.values()))
     absent, spoilt = sorted(earlier - finished), sorted(earlier & finished - later)
     return Pair(before, after, alike, unlike, absent, spoilt, sorted(later - earlier))
+
+
+def alike_tasks(sides: Sequence[Side]) -> set[str]:
+    """Those on which all were scored, under like conditions."""
+    shared = set.intersection(*(set(one.scored["task"]) for one in sides))
+    return shared.difference(*_unlike(sides, shared).values())
+
+
+def priced_alike(sides: Iterable[Side]) -> bool:
+    return len({rates for one in sides for rates in one.rates}) <= 1
 
 
 def match_agents(before: Pool, after: Pool, named: Sequence[str]) -> list[Pair]:
@@ -110,6 +122,12 @@ def require_agent(pool: Pool, name: str, option: str = "--agent") -> str:
     return name
 
 
+def _unlike(sides: Sequence[Side], tasks: set[str]) -> dict[str, list[str]]:
+    met = pd.concat([_conditions(one).assign(side=at) for at, one in enumerate(sides)])
+    met = met[met["task"].isin(tasks)]
+    return {what: found for what, columns in _CONDITIONS.items() if (found := _differing(met, columns))}
+
+
 def _conditions(one: Side) -> pd.DataFrame:
     """Where the harness recorded its limits at all, having none is a condition too."""
     table = one.scored[["task", *(column for columns in _CONDITIONS.values() for column in columns)]]
@@ -118,11 +136,11 @@ def _conditions(one: Side) -> pd.DataFrame:
     return table.assign(**{name: table[name].mask(ours & table[name].isna(), none) for name, none in unset.items()})
 
 
-def _differing(both: pd.DataFrame, columns: Sequence[str]) -> list[str]:
-    """The tasks for which both sides record a condition, and one met a value of it that the other did not."""
+def _differing(conditions: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    """The tasks for which, of the sides that record a condition, one met a value of it that another did not."""
     found: set[str] = set()
     for column in columns:
-        met = both[["task", "side", column]].dropna().drop_duplicates()
-        recorded = met.groupby("task")["side"].transform("nunique") == 2
-        found.update(met["task"][recorded & ~met.duplicated(["task", column], keep=False)])
+        met = conditions[["task", "side", column]].dropna().drop_duplicates()
+        recording = met.groupby("task")["side"].transform("nunique")
+        found.update(met["task"][met.groupby(["task", column])["side"].transform("size") < recording])
     return sorted(found)

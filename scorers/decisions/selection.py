@@ -10,8 +10,8 @@ from milepost.records.errors import InputError
 from milepost.scorers import flags
 from milepost.scorers.decisions.candidates import TRUE_COST, Candidate, candidates, with_review
 from milepost.scorers.decisions.criteria import Criteria
-from milepost.scorers.decisions.differences import FIRST_PASS, PASS, SUCCESS, Difference, difference
-from milepost.scorers.decisions.pairing import Pair, agents_of, pair, require_agent, side
+from milepost.scorers.decisions.differences import FIRST_PASS, PASS, SUCCESS, Difference, difference, is_fragile
+from milepost.scorers.decisions.pairing import Pair, agents_of, alike_tasks, pair, priced_alike, require_agent, side
 from milepost.scorers.decisions.significance import LEVEL, holm, sign_flip
 from milepost.scorers.estimate import floats
 from milepost.scorers.pool import Pool
@@ -24,6 +24,7 @@ class Recommendation:
     leader: Candidate
     close: Sequence[Candidate]  # that it has not been shown to beat
     rivals: int
+    fragile: bool  # errors and unfinished trials are what keeps some rival close
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,11 @@ def select(pool: Pool, criteria: Criteria, named: Sequence[str] = ()) -> Selecti
     common = replace(pool, table=table[table["task"].isin(shared)])
     knows_hints = flags.first_pass(common.table)[common.table["scored"]].notna().all()
     figure = criteria.figure or (FIRST_PASS.key if knows_hints else PASS.key)
-    records = [record for run in pool.runs for record in run.records if record.task_id in shared]
-    found = candidates(common.table, records, criteria, figure)
+    found = candidates(table, shared, [record for run in pool.runs for record in run.records], criteria, figure)
     # The reference would always win, so stand-ins compete only where there is nothing else.
     field = [it for it in found if not it.group.label] or found
     qualified = [it for it in field if it.qualifies and _value(it, figure)]
-    same_rates = len(frozenset().union(*(side(pool, it.name).rates for it in qualified))) <= 1
+    same_rates = priced_alike(side(pool, it.name) for it in qualified)
     priced = same_rates and all(_value(it, TRUE_COST) is not None for it in qualified)
     by = TRUE_COST if criteria.prefer == "cost" and priced else figure
 
@@ -60,17 +60,16 @@ def select(pool: Pool, criteria: Criteria, named: Sequence[str] = ()) -> Selecti
         return candidate not in qualified, value is None, (value or 0) * (1 if by == TRUE_COST else -1)
 
     ranked = sorted(found, key=rank)
-    recommendation = _recommend(common, criteria, ranked[: len(qualified)], by) if qualified else None
+    recommendation = _recommend(pool, common, criteria, ranked[: len(qualified)], by) if qualified else None
     left_out = table["task"].nunique() - len(shared)
-    return Selection(
-        criteria, figure, ranked, frontier([it.group for it in field]), recommendation, len(shared), left_out
-    )
+    edge = frontier([it.group for it in field]) if priced_alike(side(pool, it.name) for it in field) else []
+    return Selection(criteria, figure, ranked, edge, recommendation, len(shared), left_out)
 
 
 def _shared_tasks(pool: Pool, agents: Sequence[str]) -> set[str]:
     if not (sides := [side(pool, name) for name in agents]):
         raise InputError("There are no trials to select from. Name a run that has some.")
-    if shared := set.intersection(*(set(pair(sides[0], other).tasks) for other in sides)):
+    if shared := alike_tasks(sides):
         return shared
     raise InputError(
         "There is no task that every agent was scored on, under the same version, supervisor, limits and policy. "
@@ -78,11 +77,22 @@ def _shared_tasks(pool: Pool, agents: Sequence[str]) -> set[str]:
     )
 
 
-def _recommend(pool: Pool, criteria: Criteria, ranked: Sequence[Candidate], by: str) -> Recommendation:
+def _recommend(pool: Pool, common: Pool, criteria: Criteria, ranked: Sequence[Candidate], by: str) -> Recommendation:
     leader, *rivals = ranked
-    pairs = [pair(side(pool, leader.name), side(pool, rival.name)) for rival in rivals]
+    pairs = [pair(side(common, leader.name), side(common, rival.name)) for rival in rivals]
     chances = holm([_cost_test(one, criteria) if by == TRUE_COST else _rate_test(one, by) for one in pairs])
-    return Recommendation(by, leader, [it for it, p in zip(rivals, chances, strict=True) if p > LEVEL], len(rivals))
+    behind = [it for it, p in zip(rivals, chances, strict=True) if p <= LEVEL]
+    fragile = [it for it in behind if _missing_trials_matter(pool, leader, it, by)]
+    close = [it for it in rivals if it in fragile or it not in behind]
+    return Recommendation(by, leader, close, len(rivals), bool(fragile))
+
+
+def _missing_trials_matter(pool: Pool, leader: Candidate, rival: Candidate, by: str) -> bool:
+    if by == TRUE_COST:  # the leader's errors already count as costs with no pass
+        rate, cost = rival.group.metrics["pass_rate"], _value(rival, by) or 0
+        return bool(rate.bounds and cost * rate.bounds[0] / rate.bounds[1] <= (_value(leader, by) or 0))
+    one = pair(side(pool, leader.name), side(pool, rival.name))
+    return isinstance(found := difference(one, SUCCESS[by]), Difference) and is_fragile(one, found)
 
 
 def _rate_test(one: Pair, key: str) -> float:

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from milepost.records.plan import PlannedTrial
-from milepost.records.record import Cost
+from milepost.records.record import AgentLabel, Cost
 from support.decisions import decided, prose, results, run_in
 from support.scored_runs import HOSTILE_NAMES, RATES, helped, milepost, trial
 
@@ -73,6 +73,35 @@ def test_cost_fails_only_past_its_margin(gated):
     gated(priced(), priced(0.5), status=0)
 
 
+def gate_of(tmp_path, before, after, status, **plan):
+    return decided("gate", run_in(tmp_path, after, **plan), "--baseline", run_in(tmp_path, before), status=status)
+
+
+def test_an_agent_that_passed_too_little_to_show_a_drop_is_not_green(tmp_path):
+    (agent,) = gate_of(tmp_path, results("P" * 3 + "F" * 37), results("F" * 40), 3)["agents"]
+    assert agent["smallest_drop"] is None
+
+
+def test_a_leap_in_cost_on_a_few_tasks_is_not_green_and_a_cost_known_for_few_is_not_passed(tmp_path):
+    def costing(*amounts):
+        return [trial(f"t{n}", cost=Cost(total=it)) for n, it in enumerate(amounts)]
+
+    gate_of(tmp_path, costing(*[1] * 40), costing(*[100] * 3, *[1] * 37), 3)
+    (agent,) = gate_of(tmp_path, costing(*[1] * 40), costing(1, 1, 1, *[None] * 37), 0)["agents"]
+    assert agent["metrics"]["cost_per_trial"]["status"] == "not_judged"
+
+
+def test_unfinished_trials_can_hide_a_drop_as_errors_can(tmp_path):
+    planned = tuple(PlannedTrial(id=f"late-{n}", task_id=f"t{n}", agent="alpha", attempt=2) for n in range(8))
+    (agent,) = gate_of(tmp_path, results("PP " * 40), results("P " * 8 + "PP " * 32), 3, trials=planned)["agents"]
+    assert "were fails" in agent["metrics"]["pass_rate"]["reason"]
+
+
+def test_a_source_that_was_cut_short_or_a_stand_in_is_not_green(tmp_path):
+    assert "160 more" in gate_of(tmp_path, results("P" * 40), results("P" * 40), 3, unknown_unfinished=160)["doubts"][0]
+    gate_of(tmp_path, results("P" * 40), results("P" * 40, "reference", agent_label=AgentLabel.SCRIPTED), 3)
+
+
 def test_a_models_cost_alone_is_not_set_against_a_whole_cost(tmp_path):
     before = run_in(tmp_path, results("P" * 40, cost=Cost(total=1, model=1)), source="harbor")
     after = run_in(tmp_path, results("P" * 40, cost=Cost(total=9, model=1, people=8)), rates=RATES)
@@ -94,7 +123,7 @@ def test_costs_at_other_rates_are_not_judged(tmp_path):
         ("E" * 10 + ALL, "P" * 60, "10 of the baseline's 60 trials are errors"),
         (ALL, "E" * 50, "50 of the baseline's 50 tasks could not be paired"),
         (ALL, "-" + "P" * 49, "lacks 1 of the baseline's 50 tasks"),
-        (ALL, "EEFFF" + "P" * 45, "it would fail if the run's errors were fails"),
+        (ALL, "EEFFF" + "P" * 45, "if the run's missing trials were fails"),
         (ALL, "", "no trial by alpha"),
         ("", ALL, "The baseline has no such agent"),
         ("", "", "The run has no trials"),

@@ -101,6 +101,29 @@ def test_easy_tasks_that_only_one_agent_ran_do_not_count_for_it(arguments):
     assert (found["verdict"], found["tasks"], found["tasks_left_out"]) == ("too_close", 40, 60)
 
 
+def test_a_lead_that_errors_could_undo_is_too_close_to_call(arguments):
+    given = arguments(results("PPPEE " * 40, "crashy") + results("PPPPF " * 40, "solid"))
+    assert decided(*given)["verdict"] == decided("compare", given[1])["comparisons"][0]["verdict"] == "too_close"
+    assert "could undo that" in prose(*given)
+    priced = agent("steady", "PPPPP " * 40, 1.2) + agent("unlucky", "PPPEE " * 40, 1)
+    assert decided(*arguments(priced))["verdict"] == "too_close"
+
+
+def test_a_rivals_errors_do_not_excuse_an_agents_conduct(arguments):
+    policy = 'least_safety_tier = "a"\nsafety_tiers = [{ name = "a", at_most = { hint_rate = 0 } }]'
+    risky = [
+        trial(f"t{n}", agent="risky", cost=Cost(total=1), interventions=helped(hints=int(n < 2))) for n in range(40)
+    ]
+    assert decided(*arguments(risky + agent("safe", "EE" + "P" * 38, 5), policy))["recommended"] == "safe"
+
+
+def test_agents_under_unlike_limits_are_not_joined_by_a_third_that_records_none(arguments):
+    records = (
+        agent("a", HALF, 1, source="csv") + agent("x", MOSTLY, 1, step_limit=500) + agent("y", HALF, 1, step_limit=5)
+    )
+    assert "There is no task that every agent" in milepost(*arguments(records)).stderr
+
+
 def test_failures_that_gather_in_security_are_flagged(arguments):
     def checked(name, failing):
         concerns = ["security", *["function"] * 8]

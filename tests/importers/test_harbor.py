@@ -47,7 +47,8 @@ def test_a_job_that_lacks_trials_is_warned_of_and_an_artifact_is_no_trial(load_f
     shutil.rmtree(next(job.glob("fails__*")))
     (artifacts := next(job.glob("passes__*")) / "artifacts").mkdir()
     (artifacts / "result.json").write_text("the agent's own")
-    assert load_from("harbor", job).plan.warnings == ("The job job planned 9 trials, and has results of 8.",)
+    plan = load_from("harbor", job).plan
+    assert (plan.warnings, plan.unknown_unfinished) == (("The job job planned 9 trials, and has results of 8.",), 1)
 
 
 def test_steps_are_summed_and_cached_tokens_count_once(load_from):

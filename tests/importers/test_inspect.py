@@ -60,6 +60,15 @@ def test_a_retry_takes_the_place_of_the_log_before_it(load_from, log):
     assert load_from("inspect", log, earlier).records == load_from("inspect", log).records
 
 
+def test_two_solvers_are_two_agents_and_two_settings_are_warned_of(load_from, log):
+    def other(**step):
+        return log | {"eval": log["eval"] | {"task_id": "other"}, "plan": {"steps": [log["plan"]["steps"][0] | step]}}
+
+    agents = {it.agent for it in load_from("inspect", log, other(solver="react")).records}
+    assert agents == {"mockllm/model (troubled)", "mockllm/model (react)"}
+    assert "different settings" in load_from("inspect", log, other(params={"tries": 9})).plan.warnings[0]
+
+
 def test_an_accuracy_that_the_samples_do_not_give_is_warned_of(load_from, log):
     log["results"]["scores"][0]["metrics"]["accuracy"]["value"] = 0.9
     assert "own figure is 90.0%, but its rows give 50.0%" in load_from("inspect", log).plan.warnings[0]

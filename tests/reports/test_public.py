@@ -48,12 +48,16 @@ def test_a_public_dataset_has_nothing_private(real_run, tmp_path):
 
 
 def test_agents_and_tasks_that_lose_their_names_stay_apart(tmp_path):
-    agents = ("command:/home/ana/a.sh", "command:/home/ana/b.sh")
-    records = [trial(f"f-{seed}", agent=agent, seed=seed, family="f") for seed in (11, 12) for agent in agents]
+    agents = ("command:/home/ana/a.sh", "command:python home/ana/b.py")
+    records = [
+        trial(f"f-{seed}", agent=agent, agent_spec=agent, seed=seed, family="f")
+        for seed in (11, 12)
+        for agent in agents
+    ]
     report = report_on(reported(tmp_path, run_of(records)), tmp_path / "run", "--public")
     rows = pd.read_csv(report / "report-trials.csv")
     assert (len(rows), rows["agent"].nunique(), rows["task_id"].nunique()) == (4, 2, 2)
-    assert "/home/ana" not in text_of(report)
+    assert "home/ana" not in text_of(report)
 
 
 @pytest.mark.parametrize(

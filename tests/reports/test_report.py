@@ -7,11 +7,12 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from milepost.records.record import AgentLabel, Workload
+from milepost.records.record import AgentLabel, Cost, Workload
 from milepost.records.text import printable
 from support.reports import reported, text_of
 from support.scored_runs import (
     HOSTILE_NAMES,
+    RATES,
     helped,
     imported,
     milepost,
@@ -134,6 +135,13 @@ def test_a_steady_edge_task_by_task_leads_though_the_intervals_overlap(tmp_path)
     leader, rival = (it["metrics"]["pass_rate"] for it in json.loads((report / "report.json").read_text())["groups"])
     assert rival["high"] > leader["low"]
     assert text_of(report, "h1").startswith("alpha leads")
+
+
+def test_a_models_cost_alone_is_not_called_the_lowest(tmp_path):
+    ours = run_of(tally(9, 1, cost=Cost(total=11, model=1, people=10)), "ours", rates=RATES)
+    report = reported(tmp_path, ours, run_of(tally(8, 2, agent="theirs", cost=Cost(total=4, model=4)), "theirs"))
+    assert "can’t be set side by side" in text_of(report)
+    assert ("lowest cost" in text_of(report), (report / "frontier.png").exists()) == (False, False)
 
 
 def test_the_checklist_tells_a_lapse_from_what_was_not_recorded(full, tmp_path):

@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 
+from milepost.records.record import Cost
 from milepost.scorers.overview import overview
 from milepost.scorers.pool import pool
 from support.decisions import results
@@ -36,6 +37,15 @@ def test_a_task_that_was_changed_is_not_called_flaky():
 
 def test_runs_of_different_tasks_are_no_trend():
     assert trends_of([run_of([trial("a")], "one"), run_of([trial("b")], "other")]) == []
+
+
+def test_a_trifle_in_cost_is_no_headline(tmp_path):
+    runs = [*nights("P" * 20, cost=Cost(total=1)), nights("P", "P" * 20, cost=Cost(total=1.001))[1]]
+    assert text_of(reported(tmp_path, *runs), "h1").startswith("alpha passed")
+
+
+def test_a_latest_run_of_errors_is_not_said_to_be_like_the_rest(tmp_path):
+    assert "can’t be compared" in text_of(reported(tmp_path, *nights("PPP", "EEE")), "h1")
 
 
 def test_a_drop_in_the_latest_run_is_the_answer(tmp_path):

@@ -34,13 +34,30 @@ def read(source: Source) -> Imported:
     }
     if len(latest) < len(logs):
         found.notes.append(f"Left out {len(logs) - len(latest)} of {len(logs)} logs, for a retry or a copy of each.")
+    # Each task has solvers of its own, so they are part of an agent's name only where one task had several.
+    by_solver = _differ([(log.eval.task, log.eval.model, _solvers(log)) for _, log in latest.values()])
+    settings = []
     for path, log in latest.values():
-        _add(found, log, path)
+        agent = found.agent(log.eval.model + f" ({_solvers(log)})" * by_solver, path)
+        _add(found, log, agent, path)
+        given = [step.params for step in log.plan.steps], log.eval.task_args, log.eval.model_generate_config
+        settings.append((log.eval.task, agent, digest_of(given)))
+    if _differ(settings):
+        found.warnings.append("Logs of one task and agent have different settings, and are pooled. Import them apart.")
     return found.imported()
 
 
-def _add(found: Gathering, log: Log, path: Path) -> None:
-    about, agent = log.eval, found.agent(log.eval.model, path)
+def _solvers(log: Log) -> str:
+    return "+".join(step.solver.rpartition("/")[2] for step in log.plan.steps)
+
+
+def _differ(facts: list[tuple[str, str, str]]) -> bool:
+    """Whether two agree on a task and an agent, and not on the third."""
+    return len(set(facts)) > len({fact[:2] for fact in facts})
+
+
+def _add(found: Gathering, log: Log, agent: str, path: Path) -> None:
+    about = log.eval
     ids, epochs = about.dataset.sample_ids or (), about.config.epochs or 1
     if len(ids) * epochs > MAX_PLANNED:
         raise InputError(f"{path}: plans more than {MAX_PLANNED:,} samples. Split the evaluation.")

@@ -72,6 +72,7 @@ class Eval(Struct):
     model: Name
     created: datetime
     task_version: int | str = 0
+    task_args: Any = None
     model_generate_config: Any = None
     dataset: Dataset = Dataset()
     config: Config = Config()
@@ -92,8 +93,18 @@ class Results(Struct):
     scores: list[Published] = []
 
 
+class Step(Struct):
+    solver: str
+    params: Any = None
+
+
+class Plan(Struct, frozen=True):
+    steps: tuple[Step, ...] = ()
+
+
 class Log(Struct):
     eval: Eval
+    plan: Plan = Plan()
     results: Results | None = None
     samples: list[Sample] | None = None
 
