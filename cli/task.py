@@ -2,26 +2,18 @@
 
 import json
 import shlex
-import sys
-from collections import Counter
-from collections.abc import Iterable
-from functools import partial
-from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from milepost.cli import run_options
+from milepost.cli import run_options, sanitize
+from milepost.cli.validating import validate_and_exit
 from milepost.records.text import printable
-
-if TYPE_CHECKING:
-    from milepost.harness.tasks.validate import Result
 
 
 @click.group("task")
 def command() -> None:
-    """List, start, generate, validate and pin tasks."""
+    """List, start, generate, validate, sanitize and pin tasks."""
 
 
 @command.command("list")
@@ -112,32 +104,10 @@ def validate(
 
     Exits 1 if any of that is untrue, and 3 if it could not be tested.
     """
-    from milepost.harness.errors import HarnessError
-    from milepost.harness.settings import default_jobs
-    from milepost.harness.stage import set_stage
-    from milepost.harness.tasks import validate as validation
-
-    selection = run_options.selection(targets, workloads, seeds)
-    note = partial(click.echo, err=True)
-    try:
-        with run_options.interruptible("Interrupted."), set_stage(selection, sandbox, trusted=True, note=note) as stage:
-            stage.prepare(note)
-            counts = _print_results(validation.validate(stage, runs, jobs or default_jobs()))
-    except HarnessError as error:
-        click.echo(printable(f"Error: validation could not finish: {error}"), err=True)
-        sys.exit(3)
-    click.echo(", ".join(f"{counts[status]} {status.lower()}" for status in validation.Status))
-    sys.exit(1 if counts[validation.Status.FAILED] else 0)
+    validate_and_exit(run_options.selection(targets, workloads, seeds), sandbox, runs, jobs)
 
 
-def _print_results(results: "Iterable[Result]") -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for task, of_task in groupby(results, key=lambda result: result.task):
-        click.echo(printable(task))
-        for result in of_task:
-            click.echo(printable(f"  {result.status:9}{result.claim}{f' ({result.detail})' if result.detail else ''}"))
-            counts[result.status] += 1
-    return counts
+command.add_command(sanitize.command)
 
 
 def _suggest_validating(folder: Path) -> None:

@@ -1,0 +1,28 @@
+"""How long `task sanitize` takes on 100,000 lines of real code: the start of Python's own library.
+
+Run it as `python -m milepost.benchmarks.speed.sanitizing`.
+"""
+
+import shutil
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from milepost.benchmarks.speed.scoring import measure
+from milepost.harness.tasks.new import start_task
+
+LINES = 100_000
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        start_task(task := Path(folder, "task"))
+        lines, sources = 0, iter(sorted(Path(sysconfig.get_path("stdlib")).glob("*.py")))
+        while lines < LINES:
+            lines += Path(shutil.copy(next(sources), task / "workspace")).read_bytes().count(b"\n")
+        seconds, processor, megabytes = measure("task", "sanitize", task, "--out", f"{folder}/out", "--no-validate")
+        print(f"{lines:,} lines: {seconds:.1f} s, {processor:.1f} s of the processor, {megabytes:,.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+"""Writes a sanitized copy of a task's folder."""
+
+import json
+import os
+import random
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from milepost.harness.globs import covered
+from milepost.harness.sanitize.findings import Finding
+from milepost.harness.sanitize.reading import CHANGES_FILE, entries, text_of
+from milepost.harness.sanitize.scanner import Scanner, Wishes
+from milepost.harness.sanitize.stand_ins import StandIns
+from milepost.harness.tasks.load import TASK_FILE
+from milepost.records.errors import InputError
+from milepost.records.run_folder import require_unused, whole_folder
+
+
+@dataclass
+class Changes:
+    """Paths are those of the copy."""
+
+    changed: list[dict[str, object]] = field(default_factory=list)
+    held_back: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # copied as they are, since the user allowed it
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(str(change["kind"]) for change in self.changed)
+
+
+def sanitize(task: Path, out: Path, mapping: Path, wishes: Wishes, allowed: Sequence[str]) -> Changes:
+    """`allowed` has patterns for the files that are not text, and may be copied all the same."""
+    _check_places(task, out, mapping)
+    scanner = Scanner(wishes)
+    paths = list(entries(task))
+    in_names = {path: scanner.learn(path) for path in paths}
+    in_texts = {path: scanner.learn(text) for path in paths if (text := text_of(task / path)) is not None}
+    stand_ins, changes = StandIns(random.SystemRandom(), scanner.known_words), Changes()
+
+    def cleaned(text: str, own: Sequence[Finding]) -> tuple[str, list[tuple[str, int]]]:
+        """With the kind and the line of each change."""
+        pieces, made, done, line = [], [], 0, 1
+        for it in scanner.find(text, own):
+            line += text.count("\n", done, it.start)
+            made.append((it.kind.value, line))
+            line += text.count("\n", it.start, it.end)
+            pieces += [text[done : it.start], stand_ins.of(it.kind, text[it.start : it.end])]
+            done = it.end
+        return "".join([*pieces, text[done:]]), made
+
+    with whole_folder(out) as copy:
+        for path in paths:
+            name, made = cleaned(path, in_names[path])
+            changes.changed += [{"path": name, "in": "name", "kind": kind} for kind, _ in made]
+            source, target = task / path, copy / name
+            if os.path.lexists(target):
+                raise InputError(f"{source}: its stand-in's name is another file's. Run it again, to draw another.")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if (text := text_of(source)) is not None:
+                text, made = cleaned(text, in_texts[path])
+                changes.changed += [{"path": name, "line": line, "kind": kind} for kind, line in made]
+                _write(source, target, text)
+            elif source.is_dir():
+                target.mkdir()
+            elif source.is_file() and covered(path, allowed):
+                shutil.copy(source, target)
+                changes.unread.append(name)
+            else:
+                changes.held_back.append(name)
+        made_up = sorted(new for pairs in stand_ins.made.values() for new in pairs.values())
+        listed = {"schema_version": 1, **vars(changes), "stand_ins": made_up, "kept": wishes.keep}
+        (copy / CHANGES_FILE).write_text(json.dumps(listed, indent=1) + "\n")
+        with open(mapping, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            json.dump({kind: pairs for kind, pairs in stand_ins.made.items() if pairs}, file, indent=1)
+    return changes
+
+
+def _write(source: Path, target: Path, text: str) -> None:
+    if source.is_symlink():
+        target.symlink_to(text)
+    else:
+        target.write_bytes(text.encode())
+        shutil.copymode(source, target)
+
+
+def _check_places(task: Path, out: Path, mapping: Path) -> None:
+    if not (task / TASK_FILE).is_file():
+        raise InputError(f"{task}: has no {TASK_FILE}. Name a task's folder.")
+    if out.resolve().is_relative_to(task.resolve()):
+        raise InputError(f"--out {out}: is within the task, which is never altered. Name a folder outside it.")
+    if any(mapping.resolve().is_relative_to(folder.resolve()) for folder in (task, out)):
+        raise InputError(f"--mapping {mapping}: it holds the original values, so keep it outside both tasks.")
+    if mapping.exists():
+        raise InputError(f"--mapping {mapping}: already exists. Choose a new name, or remove it.")
+    require_unused(out)
