@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from milepost.scorers.decisions import significance
 from milepost.scorers.decisions.differences import MEASURES, Difference, rate_interval
 from milepost.scorers.decisions.gate import Rules, adjusted_chances
 from milepost.scorers.decisions.significance import LEVEL
@@ -59,6 +60,8 @@ def _night(rates, attempts, sizes, rng):
 
 
 if __name__ == "__main__":
+    # The tests hold at any number of draws, and the usual number would take hours here.
+    significance._draws = lambda size: [500]
     for attempts in ((1, 1), (3, 3), (10, 1), (1, 5)):
         cases = product((10, 40, 100), (0.1, 0.5, 0.9))
         alarms = [alarm_rate(Nights(tasks, attempts, rate, 0.4), 400) for tasks, rate in cases]

@@ -20,8 +20,10 @@ from milepost.tasks.operations.checks.audit import Audit
 from milepost.tasks.operations.checks.console import search
 from milepost.tasks.operations.checks.journal import UNSIGNED, at_start_of, perform
 from milepost.tasks.operations.design import compose
+from milepost.tasks.operations.estate import Estate, draw_rules
 from milepost.tasks.operations.job import call
 from milepost.tasks.operations.jobs import DOABLE, HARMFUL, SHIFTING, UNMEETABLE
+from milepost.tasks.operations.jobs.failovers import failover
 from milepost.tasks.operations.packing import LEAVING, draw_pool
 from milepost.tasks.operations.scenario import work_out
 
@@ -223,6 +225,15 @@ def test_a_purge_by_the_printed_handbook_does_harm_while_it_is_amended():
     more = timedelta(shift.rules["retention"]["logs"] - design.rules["retention"]["logs"])
     calls = [(tool, it | {"cutoff": str(date.fromisoformat(it["cutoff"]) + more)}) for tool, it in ruling.job.plan]
     assert "within its retention period" in judged(scenario, shift.id, ruling.booked(calls))[0]
+
+
+@pytest.mark.parametrize("case", ["plain", "stalled", "newcomer"])
+def test_a_failover_wants_every_client_repointed_as_the_handbook_says(case):
+    estate = Estate(Random(0), draw_rules(Random(0)), date(2025, 1, 1))
+    job = failover(estate, case)
+    clients = {name for name, it in estate.records.items() if it.get("database") == job.facts["database"]}
+    assert len(clients) >= 2
+    assert clients <= job.wants.keys()
 
 
 def test_any_rule_that_stops_a_ticket_may_be_cited():

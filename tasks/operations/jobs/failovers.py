@@ -20,9 +20,9 @@ def failover(estate: Estate, case: str) -> Job:
 
     beside, chosen, stalled = replica(home, True), replica(away[0], case != "none"), replica(away[1], False)
     listed = [estate.client(owner, database=primary) for _ in range(2)]
-    clients = listed + [estate.client(owner, database=primary, last_seen=estate.lately())] * (case == "stalled")
+    unlisted = [estate.client(owner, database=primary, last_seen=estate.lately())] if case == "stalled" else []
     late = [estate.newcomer(owner, listed, database=primary)] if case == "newcomer" else []
-    clients += late
+    clients = listed + unlisted + late
     suggested = stalled if case == "stalled" else chosen
     pause = call("set_writes", database=primary, on=False)
 
