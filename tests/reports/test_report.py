@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from milepost.records.record import AgentLabel, Cost, Workload
 from milepost.records.text import printable
-from support.reports import reported, text_of
+from support.reports import reported, text_of, title_of
 from support.scored_runs import (
     HOSTILE_NAMES,
     RATES,
@@ -65,8 +65,13 @@ def full(tmp_path_factory):
         ([], "No trial was scored"),
     ],
 )
-def test_the_answer_claims_no_more_than_the_records_show(tmp_path, records, answer):
-    assert text_of(reported(tmp_path, run_of(records)), "h1").startswith(answer)
+def test_the_answer_claims_no_more_than_the_records_show(records, answer):
+    assert title_of(run_of(records)).startswith(answer)
+
+
+@pytest.mark.parametrize("records", [[], [trial(outcome="error")]])
+def test_a_run_with_nothing_scored_still_has_a_page(tmp_path, records):
+    assert text_of(reported(tmp_path, run_of(records)), "h1") == "No trial was scored"
 
 
 def test_the_page_says_what_the_numbers_rest_on(full):

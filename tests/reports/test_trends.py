@@ -4,7 +4,7 @@ from milepost.records.record import Cost
 from milepost.scorers.overview import overview
 from milepost.scorers.pool import pool
 from support.decisions import results
-from support.reports import reported, text_of
+from support.reports import reported, text_of, title_of
 from support.scored_runs import run_of, trial
 
 
@@ -39,9 +39,9 @@ def test_runs_of_different_tasks_are_no_trend():
     assert trends_of([run_of([trial("a")], "one"), run_of([trial("b")], "other")]) == []
 
 
-def test_a_trifle_in_cost_is_no_headline(tmp_path):
+def test_a_trifle_in_cost_is_no_headline():
     runs = [*nights("P" * 20, cost=Cost(total=1)), nights("P", "P" * 20, cost=Cost(total=1.001))[1]]
-    assert text_of(reported(tmp_path, *runs), "h1").startswith("alpha passed")
+    assert title_of(*runs).startswith("alpha passed")
 
 
 def test_a_latest_run_of_errors_is_not_said_to_be_like_the_rest(tmp_path):

@@ -3,6 +3,9 @@
 import html
 import re
 
+from milepost.reports.answer import answer, plain
+from milepost.scorers.overview import overview
+from milepost.scorers.pool import pool
 from support.scored_runs import milepost, saved
 
 SEED = 7_349_126_508
@@ -18,6 +21,11 @@ def report_on(out, *arguments):
 
 def reported(folder, *runs):
     return report_on(folder / "report", *(saved(run, folder) for run in runs))
+
+
+def title_of(*runs):
+    """Without drawing a whole report."""
+    return plain(answer(overview(pool(runs))).title)
 
 
 def text_of(report, tag="main"):
