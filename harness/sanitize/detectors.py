@@ -1,7 +1,7 @@
 """Finds more secrets with detect-secrets, which is never asked to verify one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
@@ -53,5 +53,5 @@ def _detected(line: str) -> Iterator[str]:
 
 @cache
 def _plugins() -> list[BasePlugin]:
-    classes: dict[str, type[BasePlugin]] = get_mapping_from_secret_type_to_class()
+    classes: Mapping[str, type[BasePlugin]] = get_mapping_from_secret_type_to_class()
     return [plugin() for name, plugin in classes.items() if name not in _PASSED_OVER]
