@@ -9,14 +9,13 @@ import tempfile
 from pathlib import Path
 
 from milepost.benchmarks.speed.scoring import measure
-from milepost.harness.tasks.new import start_task
 
 LINES = 100_000
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        start_task(task := Path(folder, "task"))
+        measure("task", "new", task := Path(folder, "task"))
         lines, sources = 0, iter(sorted(Path(sysconfig.get_path("stdlib")).glob("*.py")))
         while lines < LINES:
             lines += Path(shutil.copy(next(sources), task / "workspace")).read_bytes().count(b"\n")
