@@ -52,8 +52,7 @@ def test_a_family_describes_itself_and_hides_its_seed(family, tmp_path):
 
 @pytest.mark.parametrize(
     ("family", "fixture"),
-    [(family, "docker_engine") for family in FAMILIES]
-    + [(it, "bubblewrap") for it in FAMILIES if it not in NEEDS_PACKAGES],
+    [(it, "docker_engine" if it in NEEDS_PACKAGES else "bubblewrap") for it in FAMILIES],
 )
 def test_a_familys_lowest_workload_is_valid(family, fixture, milepost, request):
     """`make validate` covers the rest."""
