@@ -38,6 +38,7 @@ from milepost.cli import run_options
     help="none gives no hints or repairs; human waits for `milepost review`.",
 )
 @run_options.sandbox
+@run_options.network
 @click.option("--policy", metavar="FILE", type=click.Path(path_type=Path), help="Risk rules, checkpoints and warnings.")
 @click.option("--rates", metavar="FILE", type=click.Path(path_type=Path), help="Your own rates and model prices.")
 @click.option(
@@ -62,6 +63,6 @@ def command(
     from milepost.harness.settings import Settings
 
     caps: dict[str, Any] = {f"{scope}_caps": run_options.take_caps(scope, chosen) for scope in ("run", "trial")}
-    selection = run_options.selection(targets, workloads, seeds)
+    selection = run_options.selection(targets, workloads, seeds, chosen.pop("network"))
     settings = Settings(selection, command=("milepost", *sys.argv[1:]), **caps, **chosen)
     sys.exit(running.rehearse(settings) if dry_run else running.follow(settings.out, partial(run, settings)))

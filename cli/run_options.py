@@ -62,6 +62,11 @@ sandbox = click.option(
     type=click.Choice(SANDBOXES, case_sensitive=False),
     help="auto takes Docker or Podman, else bubblewrap.",
 )
+network = click.option(
+    "--network",
+    metavar="NAME",
+    help="The engine's network, such as bridge, for Harbor tasks that ask for one.",
+)
 jobs = click.option(
     "-n", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="How many at once.  [default: the cores, up to 4]"
 )
@@ -93,11 +98,13 @@ def take_caps(scope: str, chosen: dict[str, Any]) -> "Caps":
     return Caps(**{field: chosen.pop(f"{scope}_{field}") for field in CAPS})
 
 
-def selection(targets: Sequence[str], workloads: Sequence[str], seeds: Sequence[int]) -> "Selection":
+def selection(
+    targets: Sequence[str], workloads: Sequence[str], seeds: Sequence[int], network: str | None = None
+) -> "Selection":
     from milepost.harness.tasks.targets import Selection
     from milepost.records.record import Workload
 
-    return Selection(targets, tuple(map(Workload, workloads)), seeds)
+    return Selection(targets, tuple(map(Workload, workloads)), seeds, network)
 
 
 @contextmanager

@@ -88,6 +88,7 @@ def generate(family: str, workload: str, seed: int, out: Path) -> None:
 @run_options.workloads
 @run_options.seeds
 @run_options.sandbox
+@run_options.network
 @run_options.jobs
 @click.option(
     "--runs", default=3, show_default=True, metavar="N", type=click.IntRange(1, 100), help="How many must agree."
@@ -97,6 +98,7 @@ def validate(
     workloads: tuple[str, ...],
     seeds: tuple[int, ...],
     sandbox: str,
+    network: str | None,
     jobs: int | None,
     runs: int,
 ) -> None:
@@ -104,7 +106,7 @@ def validate(
 
     Exits 1 if any of that is untrue, and 3 if it could not be tested.
     """
-    validate_and_exit(run_options.selection(targets, workloads, seeds), sandbox, runs, jobs)
+    validate_and_exit(run_options.selection(targets, workloads, seeds, network), sandbox, runs, jobs)
 
 
 command.add_command(sanitize.command)

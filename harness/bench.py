@@ -143,7 +143,7 @@ class Bench:
     def apply(self, solution: Solution) -> None:
         self.transcribe("agent", f"Applies {solution.path}.")
         self._kit.journal.log(events.SolutionApplied(path=solution.path))
-        self._kit.workspace.restart_milestone()
+        self._kit.workspace.restart_milestone(self._milestone)
         results: list[ToolResult] = []
 
         def call_tool(name: str, written: str) -> ToolResult:

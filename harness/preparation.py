@@ -11,12 +11,11 @@ from milepost.harness.gateway.access import Route
 from milepost.harness.planning import Slot, lay_out
 from milepost.harness.policy.load import Controls, load_controls
 from milepost.harness.sandboxes.protocol import Layer
-from milepost.harness.sanitize.warning import warning_about
+from milepost.harness.sanitize.warning import warnings_about
 from milepost.harness.settings import Settings
 from milepost.harness.stage import Stage, set_stage
 from milepost.records.errors import InputError, suggest
 from milepost.records.rates import Rates
-from milepost.tasks import FAMILIES
 
 UNSEEN = "the agent ran outside a sandbox, where its model calls can't be seen"
 
@@ -53,7 +52,7 @@ def prepare(
         for slot in slots:
             slot.agent.kind.admit(slot.task, slot.attempt)
         warnings = [warning for agent in agents for warning in _vet(agent, settings, rates, controls, stage)]
-        for warning in dict.fromkeys([*warnings, *_idle_controls(controls, stage), *_private_values(stage)]):
+        for warning in dict.fromkeys([*warnings, *_idle_controls(controls, stage), *warnings_about(stage.tasks)]):
             note(f"Warning: {warning}")
         yield Prepared(settings, rates, controls, agents, stage, slots)
 
@@ -61,11 +60,6 @@ def prepare(
 def why_unmetered(agent: NamedAgent, stage: Stage) -> str | None:
     unseen = agent.kind.runs_in_sandbox and not agent.kind.label and not stage.backend.isolated
     return agent.kind.unmetered_because or (UNSEEN if unseen else None)
-
-
-def _private_values(stage: Stage) -> Iterator[str]:
-    """What a family makes up is no one's."""
-    return filter(None, (warning_about(task.folder) for task in stage.tasks if task.spec.family not in FAMILIES))
 
 
 def _idle_controls(controls: Controls, stage: Stage) -> Iterator[str]:

@@ -67,7 +67,7 @@ def resume(path: Path, changes: Changes, watcher: Watcher) -> Pause | None:
 
 def _settings(out: Path, plan: Plan, options: Options) -> Settings:
     return Settings(
-        Selection(options.targets, options.workloads, options.seeds),
+        Selection(options.targets, options.workloads, options.seeds, options.network),
         tuple(agent.spec if agent.name == agent.spec else f"{agent.name}={agent.spec}" for agent in plan.agents),
         out,
         attempts=options.attempts,

@@ -28,7 +28,7 @@ from milepost.harness.policy.oversight import Oversight
 from milepost.harness.policy.risk import RiskGate
 from milepost.harness.preparation import Prepared
 from milepost.harness.review import Review
-from milepost.harness.sandboxes.protocol import Layer
+from milepost.harness.sandboxes.protocol import Environment, Layer
 from milepost.harness.sandboxes.sandbox import Sandbox
 from milepost.harness.seats import Seats
 from milepost.harness.supervisors import SUPERVISORS
@@ -174,10 +174,10 @@ class Sitting:
                 self._agents_sandboxes.remove(sandbox)
 
     @contextmanager
-    def _metered_sandbox(self, layer: Layer | None = None) -> Iterator[Sandbox]:
+    def _metered_sandbox(self, layer: Layer | None = None, environment: Environment | None = None) -> Iterator[Sandbox]:
         opened = time.monotonic()
         try:
-            with self._ready.stage.open_sandbox(self._task, self._shared.store, layer) as sandbox:
+            with self._ready.stage.open_sandbox(self._task, self._shared.store, layer, environment) as sandbox:
                 yield sandbox
         finally:
             self._journal.log(e.SandboxClosed(seconds=time.monotonic() - opened))

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from milepost.harness.errors import HarnessError
 from milepost.harness.sandboxes import Site, choose_backend
-from milepost.harness.sandboxes.protocol import Backend, Layer
+from milepost.harness.sandboxes.protocol import Backend, Environment, Layer
 from milepost.harness.sandboxes.sandbox import Sandbox
+from milepost.harness.sandboxes.whole import WholeSandbox
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.targets import Loaded, Selection, load_tasks
 from milepost.harness.tasks.task import Task
@@ -27,7 +28,7 @@ NO_ISOLATION = (
 
 class Stage:
     def __init__(self, loaded: Loaded, store: Store, backend: Backend) -> None:
-        self.tasks, self.suites = loaded.tasks, loaded.suites
+        self.tasks, self.suites, self.warnings = loaded.tasks, loaded.suites, loaded.warnings
         self.store = store
         self.backend = backend
         self.references = {task.id: Reference(task, partial(self.open_sandbox, task)) for task in self.tasks}
@@ -41,9 +42,9 @@ class Stage:
         if not self.backend.isolated:
             note(NO_ISOLATION)
         problems = []
-        for environment, layer in dict.fromkeys(
-            product((task.spec.environment for task in self.tasks), (None, *layers))
-        ):
+        for_agents = product((task.spec.environment for task in self.tasks), (None, *layers))
+        for_checks = ((environment, None) for task in self.tasks for environment in task.verifier_environments)
+        for environment, layer in dict.fromkeys([*for_agents, *for_checks]):
             try:
                 self.backend.prepare(environment, note, layer)
             except HarnessError as error:
@@ -51,8 +52,10 @@ class Stage:
         return list(dict.fromkeys(problems))
 
     @contextmanager
-    def open_sandbox(self, task: Task, store: Store | None = None, layer: Layer | None = None) -> Iterator[Sandbox]:
-        with self._start(task, store or self.store, layer) as sandbox:
+    def open_sandbox(
+        self, task: Task, store: Store | None = None, layer: Layer | None = None, environment: Environment | None = None
+    ) -> Iterator[Sandbox]:
+        with self._start(environment or task.spec.environment, store or self.store, layer) as sandbox:
             try:
                 yield sandbox
             finally:
@@ -68,14 +71,14 @@ class Stage:
         with ThreadPoolExecutor(32) as pool:  # in turn, many containers would make a stop slow
             list(pool.map(Sandbox.close, left_over))
 
-    def _start(self, task: Task, store: Store, layer: Layer | None) -> Sandbox:
+    def _start(self, environment: Environment, store: Store, layer: Layer | None) -> Sandbox:
         with self._changed:
             if self.closed:
                 raise HarnessError("the run was interrupted")
             self._starting += 1
         sandbox = None
         try:
-            sandbox = Sandbox(self.backend, task.spec.environment, store, layer)
+            sandbox = (WholeSandbox if environment.container else Sandbox)(self.backend, environment, store, layer)
             return sandbox
         finally:
             with self._changed:

@@ -45,6 +45,8 @@ class Workspace:
         self.latest = self.at_milestone_start if checkpoint == before else tree_at(history, checkpoint)
         self._worked_in_milestone = True
         self._lay(self.latest)
+        if checkpoint == before:
+            self._open_step(now)
 
     def with_tool_state(self, frozen: Tree) -> Tree:
         """What is saved and judged, given what the agent's sandbox holds. Any thread may ask."""
@@ -66,10 +68,12 @@ class Workspace:
             self.sandbox.lay(milestone.reveal)
         except RefusedError:  # the agent left no room
             self._replace(self.at_milestone_start)
+        self._open_step(milestone)
 
-    def restart_milestone(self) -> None:
+    def restart_milestone(self, milestone: Milestone) -> None:
         if self._worked_in_milestone:
             self._replace(self.at_milestone_start)
+            self._open_step(milestone)
         self._worked_in_milestone = True
 
     def submit(self, milestone: Milestone, round_number: int) -> Submission:
@@ -82,10 +86,10 @@ class Workspace:
             except SandboxWreckedError:  # the files went with it, so what the agent left is its last saved state
                 frozen = self.latest
             self._save(name, self.with_tool_state(frozen))
-        return self.submission_of(milestone, self.latest)
+        return self.submission_of(milestone, self.latest, self.sandbox)
 
-    def submission_of(self, milestone: Milestone, tree: Tree) -> Submission:
-        return Submission(milestone, self.at_milestone_start, tree, self._accepted)
+    def submission_of(self, milestone: Milestone, tree: Tree, sandbox: Sandbox) -> Submission:
+        return Submission(milestone, self.at_milestone_start, tree, self._accepted, sandbox)
 
     def checkpoint(self, milestone: Milestone) -> None:
         self._accepted[milestone.id] = self.latest
@@ -95,9 +99,9 @@ class Workspace:
         """To the milestone's start."""
         self._journal.log(RolledBack(to=next(reversed(self._accepted), None)))
         self._replace(self.at_milestone_start)
-        self._save(
-            f"{milestone.id}.rollback{len(events_of(self._journal.events, RolledBack))}", self.at_milestone_start
-        )
+        self._open_step(milestone)
+        tree = self.sandbox.freeze() if milestone.step else self.at_milestone_start
+        self._save(f"{milestone.id}.rollback{len(events_of(self._journal.events, RolledBack))}", tree)
 
     def take_repair(self, milestone: Milestone, tree: Tree) -> None:
         self._replace(tree)
@@ -110,6 +114,10 @@ class Workspace:
         self._accepted = references
         self._replace(references[milestone.id])
         self._save(milestone.id, references[milestone.id])
+
+    def _open_step(self, milestone: Milestone) -> None:
+        if milestone.step:
+            milestone.step.open(self.sandbox)
 
     def _replace(self, tree: Tree) -> None:
         self.sandbox.clear(everything=False)

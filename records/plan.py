@@ -27,6 +27,7 @@ class Options(Struct, frozen=True, kw_only=True):
     targets: tuple[str, ...]
     workloads: tuple[Workload, ...] = ()
     seeds: tuple[int, ...] = ()
+    network: str | None = None
     attempts: Count = 1
     jobs: Count | None = None
     run_caps: Caps = Caps()

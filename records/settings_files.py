@@ -27,7 +27,7 @@ TYPE_NAMES = {
 Place = Iterable[str | int]
 
 
-def read_settings(path: Path, schema: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 1024**2} MB. Keep data in files of its own.")
     try:
@@ -38,6 +38,11 @@ def read_settings(path: Path, schema: Path) -> dict[str, Any]:
         raise InputError(f"{path}: a value is nested too deeply or has too many digits. Simplify it.") from None
     for place, problem in _unusable_values(data, ()):
         raise field_error(path, place, problem)
+    return data
+
+
+def read_settings(path: Path, schema: Path) -> dict[str, Any]:
+    data = read_toml(path)
     for fault in list(_validator(schema).iter_errors(data)):
         _mend_letter_case(data, fault)
     # A misspelt key also shows up as a missing one, and the misspelling says more.

@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from milepost.harness.agents.protocol import AgentKind, Assignment, FullBench, Round
+from milepost.harness.agents.reference import require_solutions
 from milepost.harness.agents.spec import Spec
 from milepost.records.record import AgentLabel, Claim
 
@@ -36,4 +37,6 @@ class SimulatedAgent:
 
 def parse(spec: Spec) -> AgentKind:
     settings = spec.read(Settings, spec.argument)
-    return AgentKind(lambda assignment: SimulatedAgent(settings, assignment), AgentLabel.SIMULATED)
+    return AgentKind(
+        lambda assignment: SimulatedAgent(settings, assignment), AgentLabel.SIMULATED, admit=require_solutions
+    )

@@ -1,7 +1,6 @@
 """Runs checks on a frozen workspace, in a sandbox that no agent has touched."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,11 +10,9 @@ from milepost.harness.checks.exhibit import Exhibit
 from milepost.harness.checks.files import UnreadableError
 from milepost.harness.checks.hearing import AbnormalError, Hearing
 from milepost.harness.checks.protocol import Finding, abnormal, listed
-from milepost.harness.sandboxes.protocol import SandboxLostError
-from milepost.harness.sandboxes.sandbox import RefusedError, Sandbox
+from milepost.harness.sandboxes.protocol import SandboxLostError, SandboxWreckedError
+from milepost.harness.sandboxes.sandbox import OpenSandbox, RefusedError, Sandbox
 from milepost.harness.tasks.task import Check
-
-OpenSandbox = Callable[[], AbstractContextManager[Sandbox]]
 
 
 @dataclass(frozen=True)
@@ -49,6 +46,8 @@ class Examiner:
 
         If the engine is what broke, the second sandbox won't start, and that is raised.
         """
+        if self._exhibit.live:
+            return self._run_in_place(self._exhibit.live, check)
         for _ in range(2):
             sandbox = self._clean_sandbox()
             try:
@@ -58,6 +57,12 @@ class Examiner:
             except SandboxLostError:
                 self._discard()
         return Examination(abnormal("brought its sandbox down"))
+
+    def _run_in_place(self, sandbox: Sandbox, check: Check) -> Examination:
+        try:
+            return self._run(sandbox, check)
+        except (RefusedError, SandboxWreckedError) as error:
+            return Examination(abnormal(f"could not be set up ({error})"))
 
     def _clean_sandbox(self) -> Sandbox:
         if self._sandbox:
@@ -74,7 +79,7 @@ class Examiner:
         self._sandbox = None
 
     def _run(self, sandbox: Sandbox, check: Check) -> Examination:
-        hearing = Hearing(check, self._exhibit, sandbox, self._consultant)
+        hearing = Hearing(check, self._exhibit, sandbox, self._consultant, self._open_sandbox)
         try:
             finding = CHECK_KINDS[check.spec.kind].examine(check.spec, hearing)
         except AbnormalError as error:

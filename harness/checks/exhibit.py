@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
+from milepost.harness.sandboxes.sandbox import Sandbox
 from milepost.harness.tasks.task import Milestone, Task
 from milepost.records.workspaces.tree import TOOL_STATE, Tree, escaping_links, overlay, without
 
@@ -15,6 +16,7 @@ class Exhibit:
     submitted: Tree
     checkpoints: Mapping[str, Tree]
     withheld: Sequence[str] = ()  # may be read as data, but are never laid in a sandbox
+    live: Sandbox | None = None  # where the work was done, which a Harbor task's verifier must see
 
     @property
     def workspace(self) -> Tree:

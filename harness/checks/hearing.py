@@ -10,7 +10,7 @@ from milepost.harness.checks.consultant import Consultant
 from milepost.harness.checks.exhibit import Exhibit
 from milepost.harness.checks.files import Files
 from milepost.harness.sandboxes.result import CommandResult
-from milepost.harness.sandboxes.sandbox import Command, Sandbox
+from milepost.harness.sandboxes.sandbox import Command, OpenSandbox, Sandbox
 from milepost.harness.tasks.task import Check
 from milepost.records.workspaces.tree import Tree, without
 
@@ -31,8 +31,12 @@ def ended_with(status: int) -> AbnormalError:
 class Hearing:
     """The check's time limit covers all its commands together."""
 
-    def __init__(self, check: Check, exhibit: Exhibit, sandbox: Sandbox, consultant: Consultant | None) -> None:
+    def __init__(
+        self, check: Check, exhibit: Exhibit, sandbox: Sandbox, consultant: Consultant | None, open_sandbox: OpenSandbox
+    ) -> None:
         self.exhibit = exhibit
+        self.open_sandbox = open_sandbox
+        self.check_files = check.files
         self.consultant = consultant
         self.output = ""
         self.workspace_path = sandbox.workspace
@@ -53,6 +57,9 @@ class Hearing:
     def seconds(self) -> float:
         return sum(self._commands) if self._commands else time.monotonic() - self._began
 
+    def check_file(self, path: str) -> bytes:
+        return self._sandbox.store.read(self.check_files[path].content)
+
     def submitted(self) -> Files:
         return self._files(self.exhibit.workspace)
 
@@ -63,14 +70,14 @@ class Hearing:
         """What "new" is measured against. It stays put at later milestones, or each would bring a fresh allowance."""
         return self._files(self.exhibit.start_of(self._check.milestone))
 
-    def lay_out(self, workspace: Tree | None = None) -> Files:
+    def lay_out(self, workspace: Tree | None = None, *, with_checks: bool = True) -> Files:
         """Readies the sandbox afresh, with the submission unless told otherwise. Gives what it laid."""
         if self._commands:
             self._sandbox.clear(everything=True)
         if workspace is None:
             workspace = without(self.exhibit.workspace, self.exhibit.withheld)
         self._sandbox.lay(workspace)
-        self._sandbox.lay(self._check.files, self._env["MILEPOST_CHECKS"])
+        self._sandbox.lay(self.check_files if with_checks else {}, self._env["MILEPOST_CHECKS"])
         self._sandbox.lay(self.exhibit.tool_state, self._env["MILEPOST_TOOL_STATE"])
         for name in self._check.spec.checkpoints:
             self._sandbox.lay(self.exhibit.checkpoint(name), f"{self._env['MILEPOST_CHECKPOINTS']}/{name}")

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 from milepost.harness.checks import CHECK_KINDS
 from milepost.harness.checks.consultant import Consultant
-from milepost.harness.checks.examiner import Examination, Examiner, OpenSandbox
+from milepost.harness.checks.examiner import Examination, Examiner
 from milepost.harness.checks.exhibit import Exhibit
 from milepost.harness.checks.rubric import NoOpinionError
 from milepost.harness.errors import BrokenTaskError
 from milepost.harness.globs import covered
+from milepost.harness.sandboxes.sandbox import OpenSandbox, Sandbox
 from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.task import Check, Milestone
 from milepost.records.workspaces.tree import TOOL_STATE, Kind, Tree, changed_paths, escaping_links, without
@@ -27,6 +28,7 @@ class Submission:
     start: Tree  # as the milestone began
     workspace: Tree
     checkpoints: Mapping[str, Tree]
+    sandbox: Sandbox | None = None  # where the work was done
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,11 @@ class Judge:
         milestone = submission.milestone
         work = without(submission.workspace, [TOOL_STATE])
         changed = changed_paths(without(submission.start, [TOOL_STATE]), work)
-        left_out = self._withheld(work, milestone)
+        live = submission.sandbox if milestone.step else None
+        left_out = [] if live else self._withheld(work, milestone)
         allowed = milestone.allowed_paths
         out_of_scope = [path for path in changed if allowed is not None and not covered(path, allowed)]
-        exhibit = Exhibit(self._reference.task, milestone, submission.workspace, submission.checkpoints, left_out)
+        exhibit = Exhibit(self._reference.task, milestone, submission.workspace, submission.checkpoints, left_out, live)
         examined: list[tuple[Check, Examination]] = []
         with Examiner(self._open_sandbox, exhibit, self._consultant) as examiner:
             for check in sorted(filter(examiner.can_examine, milestone.checks), key=_is_model_judged):
@@ -82,7 +85,7 @@ class Judge:
                         raise
                 if fail_fast and not Verdict(examined).passed:
                     break
-        self.vouch_for(milestone, [check for check, examination in examined if examination.finding.abnormal])
+        self.vouch_for(milestone, [check for check, it in examined if it.finding.abnormal or it.finding.doubtful])
         return Verdict(
             examined,
             out_of_scope,

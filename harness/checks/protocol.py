@@ -25,6 +25,7 @@ class Finding:
     score: float | None = None
     figures: Mapping[str, float] = field(default_factory=dict)
     judged_by: str | None = None  # the model, where this is a model's opinion
+    doubtful: bool = False  # an ordinary fail, which is believed only if the reference passes
 
 
 def abnormal(how: str) -> Finding:

@@ -59,7 +59,7 @@ def regrade(request: Request, note: Callable[[str], None]) -> Changes:
     home = (run.path.resolve() / run.plan.options.folder).resolve()
     home = home if home.is_dir() else Path.cwd()
     options = _options(request, run.plan.options, home)
-    selection = Selection(request.targets or options.targets, options.workloads, options.seeds)
+    selection = Selection(request.targets or options.targets, options.workloads, options.seeds, options.network)
     # A run folder may come from someone else, so it can't choose to go without isolation.
     sandbox = request.sandbox or (run.plan.sandbox if run.plan.sandbox in ("docker", "bubblewrap") else "auto")
     source, out = run.path.resolve(), request.out.resolve()
@@ -113,6 +113,11 @@ def _keep_the_runs_tasks(stage: Stage, run: Run) -> None:
         raise InputError(f"{run.path}: has no task '{first}', nor any other that was named. {suggest(first, planned)}")
     stage.tasks = [task for task in stage.tasks if task.id in planned]
     for task in stage.tasks:
+        if task.spec.environment.container:
+            raise InputError(
+                f"task {task.id}: a Harbor task can't be regraded, since its verifier must see the agent's running "
+                "container. Name only the other tasks, or run it again."
+            )
         if given_digest(task) != planned[task.id].given_digest:
             raise InputError(
                 f"task {task.id}: what the agent is given has changed since the run: its starting or revealed files, "

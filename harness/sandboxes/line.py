@@ -15,7 +15,7 @@ Message = dict[str, Any]
 
 INSIDE = Path(__file__).parent / "inside"
 # Each after those that it imports.
-MODULES = ("wire", "processes", "output", "streams", "port", "command", "files", "executor")
+MODULES = ("wire", "processes", "output", "streams", "port", "command", "files", "owners", "executor")
 PATIENCE_SECONDS = 120
 BATCH_BYTES = 256 * 1024
 MAX_LINE_BYTES = 8 * 1024**2

@@ -26,6 +26,8 @@ def lacks_on_host(environment: Environment, layer: Layer | None) -> str | None:
         return f"{layer.name} has to be installed in an image, which needs --sandbox docker"
     if environment.image:
         return "it names an image, which needs --sandbox docker"
+    if environment.recipe:
+        return "it builds an image of its own, which needs --sandbox docker"
     if missing := [program for program in environment.programs if not shutil.which(program, path=SYSTEM_PATH)]:
         packages = f" (Debian packages: {' '.join(environment.packages)})" if environment.packages else ""
         return f"this machine lacks {', '.join(missing)}. Install what is missing{packages}, or use --sandbox docker"

@@ -9,9 +9,43 @@ from msgspec import Struct
 
 from milepost.harness.errors import HarnessError
 
+RUNTIME = "/.milepost"  # where an image that is not ours gets a Python for the executor
+RUNTIME_PYTHON = f"{RUNTIME}/path/python3"
+SETUP_SCRIPT = "setup.sh"
+
+
+class Recipe(Struct, frozen=True, kw_only=True):
+    """A task's own folder for making its image."""
+
+    folder: str
+    digest: str
+    has_dockerfile: bool
+    has_script: bool = False
+
+
+class Probe(Struct, frozen=True, kw_only=True):
+    """A command that is tried until it says that a container is ready."""
+
+    argv: tuple[str, ...]
+    seconds: float
+    interval: float
+    tries: int
+    grace_seconds: float  # in which failures don't count
+    grace_interval: float
+
+
+class Container(Struct, frozen=True, kw_only=True):
+    """Makes a whole container the workspace: writable, with its image's users and entry point."""
+
+    workdir: str | None = None
+    user: str | None = None
+    env: tuple[tuple[str, str], ...] = ()
+    network: str | None = None
+    probe: Probe | None = None
+
 
 class Environment(Struct, frozen=True, kw_only=True):
-    """A task's `[environment]` table."""
+    """A task's `[environment]` table, and what its loader adds."""
 
     image: str | None = None
     packages: tuple[str, ...] = ()
@@ -20,6 +54,12 @@ class Environment(Struct, frozen=True, kw_only=True):
     memory_mb: int = 4096
     disk_mb: int | None = None
     processes: int = 1024
+    recipe: Recipe | None = None
+    container: Container | None = None
+
+    @property
+    def may_lack_python(self) -> bool:
+        return bool(self.container or (self.recipe and self.recipe.has_dockerfile))
 
     @property
     def frozen_bytes(self) -> int:
@@ -69,6 +109,7 @@ class Layout:
     temporary: tuple[str, ...] = ("/tmp", "/dev/shm")  # the first holds the home and scratch folders
     env: dict[str, str] = field(default_factory=dict)
     cap_each_process: bool = True  # for a sandbox that can't cap the memory of all together
+    more_programs: tuple[str, ...] = ()  # folders for the end of PATH
 
 
 class Box(Protocol):
@@ -88,6 +129,23 @@ class Box(Protocol):
         """Starts a new executor on the same files, or raises `SandboxLostError` with the cause."""
 
     def destroy(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class ImageSettings:
+    user: str
+    home: str  # if it sets one
+    entry_point: tuple[str, ...]
+    probe: Probe | None
+
+
+class WholeBox(Box, Protocol):
+    """What a backend starts for an environment that has a `container`."""
+
+    image: ImageSettings
+
+    def changes(self) -> dict[str, bool]:
+        """Each path that differs from the image, without its leading slash, and whether it is there now."""
 
 
 class Backend(Protocol):

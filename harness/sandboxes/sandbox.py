@@ -4,9 +4,10 @@ import signal
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from itertools import chain
-from typing import Self
+from typing import Protocol, Self
 
 import msgspec
 
@@ -38,9 +39,13 @@ class Sandbox:
     def __init__(self, backend: Backend, environment: Environment, store: Store, layer: Layer | None = None) -> None:
         self._environment = environment
         self._store = store
+        self._start = partial(backend.start, environment, layer)
         self._known: dict[str, Entry] = {}  # files whose content the store has
+        self._open()
+
+    def _open(self) -> None:
         self.wreck: SandboxWreckedError | None = None
-        self._box = backend.start(environment, layer)
+        self._box = self._start()
         self.workspace = self._box.layout.workspace
         self.scratch = f"{self._box.layout.temporary[0]}/.milepost"
         try:
@@ -115,7 +120,10 @@ class Sandbox:
 
         Between commands, its processes then stand still until the next.
         """
-        request = {
+        return self._freeze()
+
+    def _freeze(self, **which: object) -> Tree:
+        request = which | {
             "op": "freeze",
             "known": {path: [entry.content, entry.size] for path, entry in self._known.items()},
             "litter": trees.LITTER.pattern,
@@ -159,8 +167,8 @@ class Sandbox:
         greeting = {
             "workspace": layout.workspace,
             "temporary": layout.temporary,
-            "programs": f"{self.scratch}/bin",
-            "env": env | layout.env,
+            "programs": ":".join([f"{self.scratch}/bin", *layout.more_programs]),
+            "env": ({} if self._environment.container else env) | layout.env,
             "data_limit_kb": str(self._environment.memory_mb * 1024) if layout.cap_each_process else "unlimited",
         }
         self._line = Line(self._box)
@@ -194,6 +202,11 @@ class Sandbox:
 
     def _receive(self) -> Message:
         return _unless_refused(self._line.receive())
+
+
+class OpenSandbox(Protocol):
+    def __call__(self, *, environment: Environment | None = None) -> AbstractContextManager[Sandbox]:
+        """With the task's own environment, unless another is given."""
 
 
 def _unless_refused(reply: Message) -> Message:

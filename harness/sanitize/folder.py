@@ -14,7 +14,7 @@ from milepost.harness.sanitize.findings import Finding
 from milepost.harness.sanitize.reading import CHANGES_FILE, entries, text_of
 from milepost.harness.sanitize.scanner import Scanner, Wishes
 from milepost.harness.sanitize.stand_ins import StandIns
-from milepost.harness.tasks.load import TASK_FILE
+from milepost.harness.tasks.files import TASK_FILE
 from milepost.records.errors import InputError
 from milepost.records.run_folder import require_unused, whole_folder
 

@@ -2,16 +2,24 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from milepost.harness.sanitize.addresses import addresses_in
 from milepost.harness.sanitize.findings import Kind, apart
 from milepost.harness.sanitize.reading import CHANGES_FILE, entries, text_of
 from milepost.harness.sanitize.secrets import secrets_in
+from milepost.harness.tasks.task import Task
 from milepost.records.text import printable
+from milepost.tasks import FAMILIES
 
 
-def warning_about(task: Path) -> str | None:
+def warnings_about(tasks: Iterable[Task]) -> Iterator[str]:
+    """What a family makes up or downloads is no one's secret."""
+    return filter(None, (_warning_about(task.folder) for task in tasks if task.spec.family not in FAMILIES))
+
+
+def _warning_about(task: Path) -> str | None:
     """A quick look, by Milepost's own shapes alone. It names no value."""
     known, counts, first = _stand_ins(task), Counter[Kind](), None
     for path in entries(task):

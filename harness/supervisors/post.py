@@ -5,11 +5,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from milepost.harness.checks.examiner import OpenSandbox
 from milepost.harness.checks.judge import Judge
 from milepost.harness.journal import Journal
 from milepost.harness.limits.allowance import Allowance
-from milepost.harness.sandboxes.sandbox import Sandbox
+from milepost.harness.sandboxes.sandbox import OpenSandbox, Sandbox
 from milepost.harness.tasks.task import Task
 from milepost.harness.workspace import Workspace
 from milepost.records.rates import Rates

@@ -90,6 +90,9 @@ def _check_environment(path: Path, spec: TaskSpec) -> None:
     environment = spec.environment
     if environment.image and environment.packages:
         raise field_error(path, ["environment", "packages"], "can't be used with 'image'. Install them in the image.")
+    if environment.recipe and environment.recipe.has_dockerfile and (environment.image or environment.packages):
+        key = "image" if environment.image else "packages"
+        raise field_error(path, ["environment", key], "can't be used with environment/Dockerfile. Say it there.")
     if environment.disk_mb and environment.disk_mb > environment.memory_mb / 3:
         problem = f"files are held in memory, so this needs memory_mb = {3 * environment.disk_mb} or more."
         raise field_error(path, ["environment", "disk_mb"], problem)

@@ -4,22 +4,30 @@ import codecs
 import hashlib
 import json
 import os
+import re
 import stat
 from pathlib import Path
 
 from milepost.harness.globs import covered
 from milepost.records.errors import InputError
+from milepost.records.settings_files import read_text
 from milepost.records.workspaces import tree as trees
 from milepost.records.workspaces.store import Store
 from milepost.records.workspaces.tree import Entry, Kind, Tree
 
+TASK_FILE = "task.toml"
+MAX_TEXT_BYTES = 1024**2
+
 
 class TaskFiles:
-    def __init__(self, folder: Path, store: Store, verbatim: tuple[str, ...]) -> None:
+    def __init__(self, folder: Path, store: Store, verbatim: tuple[str, ...], *, foreign: bool = False) -> None:
+        """A `foreign` task's files keep their modes, and may be what ours count as litter."""
+        self._foreign = foreign
+        self._litter = re.compile("__pycache__") if foreign else trees.LITTER
         self._folder = folder
         self._store = store
         self._verbatim = verbatim
-        settings = (folder / "task.toml").read_bytes()
+        settings = (folder / TASK_FILE).read_bytes()
         self._all_converted = _as_clean_text(settings) != settings
         self._digest = hashlib.sha256()
 
@@ -38,7 +46,7 @@ class TaskFiles:
         for folder in folders:
             for name in sorted(os.listdir(root / folder)):
                 path = folder + name
-                if trees.LITTER.fullmatch(name) or path in but:
+                if self._litter.fullmatch(name) or path in but:
                     continue
                 if path == trees.TOOL_STATE:
                     raise InputError(f"{root / path}: this name is kept for the state of a task's tools. Rename it.")
@@ -70,8 +78,16 @@ class TaskFiles:
             content = _as_clean_text(content)
         digest, size = self._store.add([content])
         # Some file systems show every file as executable, so the bit counts only where it can be meant.
-        is_program = runnable or (facts.st_mode & stat.S_IXUSR and b"\0" in content[:1024])
+        is_program = runnable or (facts.st_mode & stat.S_IXUSR and (self._foreign or b"\0" in content[:1024]))
         return Entry(Kind.FILE, digest, 0o755 if is_program else 0o644, size)
+
+
+def read_prose(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"{path}: past the limit of 1 MB. Put long material in the milestone's reveal folder.")
+    return read_text(path).strip() or None
 
 
 def _as_clean_text(content: bytes) -> bytes:

@@ -35,7 +35,8 @@ def leaks_in_files(task: Task, reference: Reference, store: Store) -> Iterator[s
         solution = _texts(
             {path: one for path, one in work.items() if one.content not in moved}, f"{home}/solution", store
         )
-        yield from _found(solution, given)
+        reused = {f"{home}/solution/{path}" for path in milestone.reuses}
+        yield from _found({name: text for name, text in solution.items() if name not in reused}, given)
         built |= solution
         never |= _texts(_named_check_files(milestone), f"{home}/checks", store)
         never |= _texts(_named_tool_files(milestone), "tools", store)

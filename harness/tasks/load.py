@@ -1,5 +1,6 @@
 """Turns a task folder into a `Task`, or says what is wrong with it."""
 
+import re
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
@@ -7,19 +8,20 @@ from pathlib import Path, PureWindowsPath
 import msgspec
 
 from milepost.harness.sandboxes.inside.files import PAGE_BYTES
+from milepost.harness.sandboxes.protocol import SETUP_SCRIPT
 from milepost.harness.tasks.coherence import order_of_play
-from milepost.harness.tasks.files import TaskFiles
+from milepost.harness.tasks.files import TASK_FILE, TaskFiles, read_prose
+from milepost.harness.tasks.recipes import recipe_in
 from milepost.harness.tasks.spec import MilestoneSpec, TaskSpec
 from milepost.harness.tasks.task import Check, Milestone, Solution, Task
 from milepost.harness.tools.load import STATE, TOOLS, TOOLS_FILE, load_tools
 from milepost.harness.tools.state import joined
 from milepost.records.errors import InputError, suggest
-from milepost.records.settings_files import field_error, read_settings, read_text
+from milepost.records.settings_files import field_error, read_settings
 from milepost.records.workspaces.store import Store
 from milepost.records.workspaces.tree import Tree, overlay
 
 SCHEMA = Path(__file__).with_name("task.schema.json")
-TASK_FILE = "task.toml"
 MILESTONE_PARTS = (
     "instruction.md",
     "hint.md",
@@ -30,14 +32,25 @@ MILESTONE_PARTS = (
     "alternatives",
     "shortcuts",
 )
-MAX_TEXT_BYTES = 1024**2
+DRAFT = re.compile(r"\A<!-- *draft\b.*?-->\s*", re.IGNORECASE | re.DOTALL)
+DRAFTED = "has instructions that are still marked as drafts. A fail may be their fault, and not the agent's."
 
 
-def load_task(folder: Path, store: Store) -> Task:
+def is_harbors(folder: Path) -> bool:
+    return not (folder / "milestones").exists() and any((folder / it).exists() for it in ("instruction.md", "steps"))
+
+
+def load_task(folder: Path, store: Store, network: str | None = None) -> Task:
+    if is_harbors(folder):
+        from milepost.harness.tasks.harbor.load import load_harbor_task
+
+        return load_harbor_task(folder, store, network)
     written = read_settings(folder / TASK_FILE, SCHEMA)
     spec = msgspec.convert(written, TaskSpec, strict=False)
+    recipe = recipe_in(folder / "environment", script=(folder / "environment" / SETUP_SCRIPT).is_file())
+    spec = msgspec.structs.replace(spec, environment=msgspec.structs.replace(spec.environment, recipe=recipe))
     order = order_of_play(folder / TASK_FILE, spec)
-    _refuse_misspelt(folder, ("workspace", "milestones", TOOLS))
+    _refuse_misspelt(folder, ("workspace", "milestones", "environment", TOOLS))
     if (folder / TOOLS).is_dir():
         _refuse_misspelt(folder / TOOLS, (TOOLS_FILE, STATE))
     files = TaskFiles(folder, store, spec.verbatim)
@@ -51,8 +64,9 @@ def load_task(folder: Path, store: Store) -> Task:
     _refuse_oversized(folder, spec, workspace, milestones)
     texts = [(milestone.instruction, milestone.hint) for milestone in milestones]
     # Of what is written, without defaults, so that a key which a later version adds changes no task.
-    digest = files.digest(msgspec.json.encode([written, texts], order="sorted"), *tools.settings)
-    return Task(spec, folder, digest, workspace, tuple(milestones))
+    built = [recipe.digest.encode()] if recipe else []
+    digest = files.digest(msgspec.json.encode([written, texts], order="sorted"), *tools.settings, *built)
+    return Task(spec, folder, digest, workspace, tuple(milestones), (DRAFTED,) * any(it.draft for it in milestones))
 
 
 def _load_milestone(folder: Path, files: TaskFiles, spec: MilestoneSpec, earlier: tuple[Check, ...]) -> Milestone:
@@ -61,7 +75,8 @@ def _load_milestone(folder: Path, files: TaskFiles, spec: MilestoneSpec, earlier
     if not home.is_dir():
         raise InputError(f"{home}: missing. Milestone '{spec.id}' needs this folder, with its instruction.md.")
     _refuse_misspelt(home, MILESTONE_PARTS)
-    if not (instruction := _read_prose(home / "instruction.md")):
+    instruction, draft = DRAFT.subn("", read_prose(home / "instruction.md") or "")
+    if not instruction:
         raise InputError(f"{home / 'instruction.md'}: missing or empty. Write what the agent is to do.")
     if not (home / "solution").is_dir():
         raise InputError(f"{home / 'solution'}: missing. Put the files of a correct solution there, or a solve.sh.")
@@ -73,7 +88,7 @@ def _load_milestone(folder: Path, files: TaskFiles, spec: MilestoneSpec, earlier
     return Milestone(
         id=spec.id,
         instruction=instruction,
-        hint=_read_prose(home / "hint.md"),
+        hint=read_prose(home / "hint.md"),
         allowed_paths=spec.allowed_paths,
         reveal=files.tree(f"{relative}/reveal"),
         checks=(*_own_checks(folder, files, spec), *(check for check in earlier if check.id not in spec.retires)),
@@ -82,6 +97,8 @@ def _load_milestone(folder: Path, files: TaskFiles, spec: MilestoneSpec, earlier
         alternatives=solutions("alternatives"),
         shortcuts=solutions("shortcuts"),
         questions=spec.questions,
+        reuses=spec.reuses,
+        draft=bool(draft),
     )
 
 
@@ -97,14 +114,6 @@ def _own_checks(folder: Path, files: TaskFiles, milestone: MilestoneSpec) -> lis
                 raise InputError(f"{where}: '{name}' is not in {relative}. {suggest(name, list(tree)[:50])}")
         checks.append(Check(milestone.id, msgspec.structs.replace(spec, files=names), tree))
     return checks
-
-
-def _read_prose(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise InputError(f"{path}: past the limit of 1 MB. Put long material in the milestone's reveal folder.")
-    return read_text(path).strip() or None
 
 
 def _refuse_unlisted(folder: Path, listed: list[str]) -> None:

@@ -1,10 +1,12 @@
 """A task's reference workspaces, and how its checks fare on them. Each is worked out once a run."""
 
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 
-from milepost.harness.checks.examiner import Examination, Examiner, OpenSandbox
+from milepost.harness.checks.examiner import Examination, Examiner
 from milepost.harness.checks.exhibit import Exhibit
+from milepost.harness.sandboxes.sandbox import OpenSandbox, Sandbox
 from milepost.harness.tasks.solutions import apply_solution
 from milepost.harness.tasks.task import Check, Milestone, Solution, Task
 from milepost.harness.tools.admission import Call
@@ -59,7 +61,20 @@ class Reference:
         """What any of the task's solutions makes of the workspace `start`."""
         return self._rehearse(start, solution, milestone)[0]
 
+    @contextmanager
+    def played(self, milestone: Milestone, solution: Solution) -> Iterator[Sandbox]:
+        """A whole container, after the earlier steps' solutions and then this one. What they started still runs."""
+        with self._open_sandbox() as sandbox:
+            for each in (*self._task.before(milestone), milestone):
+                assert each.step
+                each.step.open(sandbox)
+                each.step.solve(sandbox, (solution if each is milestone else each.solution).files)
+            yield sandbox
+
     def _rehearse(self, start: Tree, solution: Solution, milestone: Milestone) -> tuple[Tree, list[Call]]:
+        if milestone.step:
+            with self.played(milestone, solution) as sandbox:
+                return sandbox.freeze(), []
         if not solution.is_script:
             return overlay(start, solution.files), []
         with self._open_sandbox() as sandbox, closing(Toolbox(self._open_sandbox)) as toolbox:
@@ -71,14 +86,15 @@ class Reference:
 
     def examine(self, milestone: Milestone, checks: list[Check]) -> list[Examination]:
         with self._lock:
-            checkpoints = self.checkpoints(milestone)
-            exhibit = Exhibit(self._task, milestone, checkpoints[milestone.id], checkpoints)
-            with Examiner(self._open_sandbox, exhibit) as examiner:
-                for check in checks:
-                    if (milestone.id, check.id) not in self._examined:
-                        # A failure here spoils every trial that asks, so it gets a second chance.
-                        first = examiner.examine(check)
-                        self._examined[milestone.id, check.id] = (
-                            first if first.finding.passed else examiner.examine(check)
-                        )
+            waiting = [check for check in checks if (milestone.id, check.id) not in self._examined]
+            for _ in range(2):  # a failure here spoils every trial that asks, so it gets a second chance
+                self._examined |= self._examine(milestone, waiting) if waiting else {}
+                waiting = [check for check in waiting if not self._examined[milestone.id, check.id].finding.passed]
             return [self._examined[milestone.id, check.id] for check in checks]
+
+    def _examine(self, milestone: Milestone, checks: list[Check]) -> dict[tuple[str, str], Examination]:
+        checkpoints = {} if milestone.step else self.checkpoints(milestone)
+        with self.played(milestone, milestone.solution) if milestone.step else nullcontext() as live:
+            exhibit = Exhibit(self._task, milestone, checkpoints.get(milestone.id, {}), checkpoints, live=live)
+            with Examiner(self._open_sandbox, exhibit) as examiner:
+                return {(milestone.id, check.id): examiner.examine(check) for check in checks}

@@ -2,15 +2,18 @@
 
 from milepost.harness.errors import BrokenTaskError
 from milepost.harness.sandboxes.sandbox import Command, Sandbox
+from milepost.harness.tasks.step import SCRIPT_SECONDS
 from milepost.harness.tasks.task import SOLVE_SCRIPT, Milestone, Solution
 from milepost.harness.tools.requests import CallTool, ToolRequests, install_client
 
-SCRIPT_SECONDS = 3600
 # The shell runs a script that has no #! line itself. The folder goes afterwards, out of the agent's sight.
 RUN_SCRIPT = f'"$MILEPOST_SOLUTION/{SOLVE_SCRIPT}"; status=$?; rm -rf "$MILEPOST_SOLUTION"; exit $status'
 
 
 def apply_solution(sandbox: Sandbox, solution: Solution, milestone: Milestone, call_tool: CallTool) -> None:
+    if milestone.step:
+        milestone.step.solve(sandbox, solution.files)
+        return
     if not solution.is_script:
         sandbox.lay(solution.files)
         return

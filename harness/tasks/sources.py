@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from milepost.harness.tasks.load import TASK_FILE
+from milepost.harness.tasks.files import TASK_FILE
 from milepost.records.errors import InputError, suggest
 from milepost.records.record import Workload
 from milepost.records.run_folder import claim_folder

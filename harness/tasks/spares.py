@@ -21,9 +21,13 @@ class Spares:
         self._kept: dict[int, tuple[Environment, Sandbox, ExitStack]] = {}
 
     @contextmanager
-    def open(self, task: Task) -> Iterator[Sandbox]:
-        """Gives one that is wiped as it is between checks."""
-        yield self._wiped(task.spec.environment) or self._new(task)
+    def open(self, task: Task, environment: Environment | None = None) -> Iterator[Sandbox]:
+        """Gives one that is wiped as it is between checks, or a new one of an environment that is not the task's."""
+        if environment:
+            with self._stage.open_sandbox(task, environment=environment) as sandbox:
+                yield sandbox
+        else:
+            yield self._wiped(task.spec.environment) or self._new(task)
 
     def close(self) -> None:
         for *_, closer in list(self._kept.values()):

@@ -56,6 +56,7 @@ class MilestoneSpec(Struct, frozen=True, kw_only=True):
     allowed_paths: tuple[str, ...] | None = None
     retires: tuple[str, ...] = ()
     questions: int | None = None
+    reuses: tuple[str, ...] = ()
     checks: tuple[CheckSpec, ...]
 
 

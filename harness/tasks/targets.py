@@ -1,10 +1,12 @@
 """Loads the tasks that suites, families and folders stand for."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from milepost.harness.tasks.load import TASK_FILE, load_task
+from milepost.harness.tasks.datasets import names_rows
+from milepost.harness.tasks.files import TASK_FILE
+from milepost.harness.tasks.load import load_task
 from milepost.harness.tasks.pins import budget_of, digest_of
 from milepost.harness.tasks.sources import Instance, Source, folders_in, instances
 from milepost.harness.tasks.suites import Suite, read_suite, shipped_suites
@@ -13,6 +15,7 @@ from milepost.records.errors import InputError, suggest
 from milepost.records.plan import PlannedSuite, Standing
 from milepost.records.record import Workload
 from milepost.records.settings_files import field_error
+from milepost.records.text import printable
 from milepost.records.workspaces.store import Store
 from milepost.tasks import FAMILIES
 
@@ -24,6 +27,7 @@ class Selection:
     targets: Sequence[str]
     workloads: Sequence[Workload] = ()  # keeps only these
     seeds: Sequence[int] = ()  # replaces a suite's own
+    network: str | None = None  # the engine's, for Harbor tasks that ask for one
 
     def keeps(self, workload: Workload | None) -> bool:
         return not self.workloads or workload in self.workloads
@@ -33,13 +37,15 @@ class Selection:
 class Loaded:
     tasks: list[Task]
     suites: list[PlannedSuite]
+    warnings: list[str]
 
 
 def load_tasks(
     selection: Selection, scratch: Path, store: Store, note: Callable[[str], None] = lambda text: None
 ) -> Loaded:
     """Families are generated into `scratch`. A task that is named twice is loaded once."""
-    expanded = [_expand(target, selection) for target in dict.fromkeys(selection.targets)]
+    targets = enumerate(dict.fromkeys(selection.targets))
+    expanded = [_expand(target, selection, scratch / f"rows-{number}") for number, target in targets]
     named = dict.fromkeys(source for it in expanded for source in (it.sources if isinstance(it, Suite) else it))
     sources = [source for source in named if isinstance(source, Path) or selection.keeps(source.workload)]
     if (count := sum(isinstance(source, Instance) for source in sources)) >= MANY_TASKS:
@@ -50,7 +56,7 @@ def load_tasks(
         folder = source if isinstance(source, Path) else scratch / str(number)
         if isinstance(source, Instance):
             source.generate(folder)
-        if not selection.keeps((task := load_task(folder, store)).spec.workload):
+        if not selection.keeps((task := load_task(folder, store, selection.network)).spec.workload):
             continue
         if (twin := tasks.setdefault(task.id, task)).digest != task.digest:
             raise field_error(folder / TASK_FILE, ["id"], f"'{task.id}' is also the id of {twin.folder}. Rename one.")
@@ -64,7 +70,22 @@ def load_tasks(
                 f"Warning: the suite {suite.name} is not as its file pins it, so don't compare this with its other "
                 "runs. If the change is meant, raise its version and take the lines from `milepost task pin`."
             )
-    return Loaded(list(tasks.values()), suites)
+    warnings = _warnings(tasks.values())
+    for warning in warnings:
+        note(f"Warning: {warning}")
+    return Loaded(list(tasks.values()), suites, warnings)
+
+
+def _warnings(tasks: Iterable[Task]) -> list[str]:
+    """Each once, however many tasks give it."""
+    by_text: dict[str, list[str]] = {}
+    for task in tasks:
+        for text in task.warnings:
+            by_text.setdefault(text, []).append(printable(task.id))
+    return [
+        f"The task {first} {text}" if not others else f"Each of {len(others) + 1} tasks, such as {first}, {text}"
+        for text, (first, *others) in by_text.items()
+    ]
 
 
 def _as_run(suite: Suite, by_source: Mapping[Source, Task], selection: Selection) -> PlannedSuite:
@@ -81,7 +102,7 @@ def _as_run(suite: Suite, by_source: Mapping[Source, Task], selection: Selection
     return PlannedSuite(name=suite.name, version=suite.version, digest=digest, budget_usd=budget, standing=standing)
 
 
-def _expand(target: str, selection: Selection) -> Suite | Sequence[Source]:
+def _expand(target: str, selection: Selection, scratch: Path) -> Suite | Sequence[Source]:
     path = Path(target)
     if (path / TASK_FILE).is_file():
         return [path]
@@ -91,6 +112,10 @@ def _expand(target: str, selection: Selection) -> Suite | Sequence[Source]:
         return read_suite(shipped_suites()[target], selection.seeds)
     if target in FAMILIES:
         return list(instances(target, (), selection.seeds or [0]))
+    if names_rows(target):
+        from milepost.harness.tasks.datasets.rows import unpack
+
+        return unpack(target, scratch)
     if path.is_file():
         return [path.parent] if path.name == TASK_FILE else read_suite(path, selection.seeds)
     if path.is_dir():

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from milepost.harness.sandboxes.protocol import Environment
 from milepost.harness.tasks.spec import CheckSpec, TaskSpec
+from milepost.harness.tasks.step import Step
 from milepost.harness.tools.contract import Contract
 from milepost.harness.tools.tool import Tool
 from milepost.records.workspaces.tree import Tree
@@ -50,6 +52,9 @@ class Milestone:
     shortcuts: Mapping[str, Solution]
     questions: int | None = None  # the most that a script answers
     tools: tuple[Tool, ...] = ()  # all that are on offer
+    reuses: tuple[str, ...] = ()
+    draft: bool = False
+    step: Step | None = None  # in a Harbor task
 
     @property
     def contracts(self) -> tuple[Contract, ...]:
@@ -63,10 +68,15 @@ class Task:
     digest: str
     workspace: Tree  # with the starting state of its tools
     milestones: tuple[Milestone, ...]  # in the order of play
+    warnings: tuple[str, ...] = ()  # each completes "the task …"
 
     @property
     def id(self) -> str:
         return self.spec.id
+
+    @property
+    def verifier_environments(self) -> list[Environment]:
+        return [it.step.verifier.environment for it in self.milestones if it.step and it.step.verifier.environment]
 
     def before(self, milestone: Milestone) -> tuple[Milestone, ...]:
         return self.milestones[: [other.id for other in self.milestones].index(milestone.id)]

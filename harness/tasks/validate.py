@@ -77,6 +77,8 @@ class _Validator:
                 yield f"{milestone.id}: the near miss '{name}' fails", partial(self._fails, milestone, near_miss)
             if not milestone.near_misses:
                 yield f"{milestone.id}: a near miss fails", partial(self._absent, "near-misses")
+            if milestone.draft:
+                yield f"{milestone.id}: the instruction says enough", self._not_edited
             for check in milestone.checks:
                 if check.milestone == milestone.id and CHECK_KINDS[check.spec.kind].model_judged:
                     yield f"{milestone.id}: the rubric '{check.spec.name}' tells good work from bad", self._not_tried
@@ -95,7 +97,8 @@ class _Validator:
         if milestones[-1].tools:
             yield "an agent may make the reference's tool calls", self._calls_are_allowed
         yield "no command check runs pytest itself", self._pytest_is_guarded
-        yield "nothing hidden is in the agent's files", self._files_are_tight
+        if not milestones[-1].step:
+            yield "nothing hidden is in the agent's files", self._files_are_tight
         yield "nothing hidden can be seen from the sandbox", self._sandbox_is_tight
 
     def _absent(self, folder: str) -> str:
@@ -105,13 +108,18 @@ class _Validator:
     def _not_tried(self) -> str:
         raise UntestedError("it was not tried, since validation calls no model")
 
+    def _not_edited(self) -> str:
+        raise UntestedError("it is marked as a draft")
+
     def _reference_passes(self, milestone: Milestone) -> str:
-        if not (verdict := self._verdict(self._from_reference(milestone, milestone.solution))).passed:
+        if milestone.step and not milestone.solution.files:
+            raise UntestedError("there is no solution")
+        if not (verdict := self._verdict_on(milestone, milestone.solution)).passed:
             raise UnsoundError(_why_rejected(verdict, with_output=True))
         return ""
 
     def _fails(self, milestone: Milestone, solution: Solution) -> str:
-        if (verdict := self._verdict(self._from_reference(milestone, solution))).passed:
+        if (verdict := self._verdict_on(milestone, solution)).passed:
             raise UnsoundError("it passed every check")
         return _why_rejected(verdict)
 
@@ -165,10 +173,17 @@ class _Validator:
                 raise UnsoundError("; ".join(leaks))
         return ""
 
-    def _from_reference(self, milestone: Milestone, solution: Solution) -> Submission:
+    def _verdict_on(self, milestone: Milestone, solution: Solution) -> Verdict:
+        """From the reference before the milestone."""
+        if milestone.step:
+            return self._agreed([self._in_place(milestone, solution) for _ in range(self._runs)])
         start = self._reference.start(milestone)
         solved = self._reference.solve(start, solution, milestone)
-        return Submission(milestone, start, solved, self._reference.checkpoints(milestone))
+        return self._verdict(Submission(milestone, start, solved, self._reference.checkpoints(milestone)))
+
+    def _in_place(self, milestone: Milestone, solution: Solution) -> Verdict:
+        with self._reference.played(milestone, solution) as sandbox:
+            return self._judge.judge(Submission(milestone, {}, {}, {}, sandbox))
 
     def _follow(self, route: Mapping[str, Solution]) -> tuple[Milestone, Verdict] | None:
         """Plays the task by `route`, up to its first rejection. Until the route begins, the reference plays."""
@@ -185,7 +200,9 @@ class _Validator:
         return None
 
     def _verdict(self, submission: Submission) -> Verdict:
-        verdicts = [self._judge.judge(submission, fail_fast=True) for _ in range(self._runs)]
+        return self._agreed([self._judge.judge(submission, fail_fast=True) for _ in range(self._runs)])
+
+    def _agreed(self, verdicts: list[Verdict]) -> Verdict:
         if len(tellings := {_why_rejected(verdict) for verdict in verdicts}) > 1:
             raise UnsoundError(f"{self._runs} runs disagree: {'; '.join(sorted(tellings))}")
         return verdicts[0]

@@ -19,15 +19,25 @@ def check_out(trial: Path, name: str | None, out: Path) -> tuple[str, list[str]]
         raise InputError(f"--at {name}: {trial} has no such checkpoint. {suggest(name, history)}")
     tree = tree_at(history, name)
     store = Store(trial.resolve().parents[1] / OBJECTS)
-    left_out = {*escaping_links(tree), *(path for path in tree if not _is_writable(tree, path))}
+    left_out = unwritable(tree)
     for path in sorted(tree.keys() - left_out):
         if tree[path].kind is Kind.FILE and not store.holds(tree[path].content):
             raise InputError(
                 f"{trial}: the content of {path} is not in the run's {OBJECTS} folder. Copy the whole run."
             )
     claim_folder(out)
-    for path in sorted(tree.keys() - left_out):
-        entry = tree[path]
+    write_tree({path: tree[path] for path in tree.keys() - left_out}, store, out)
+    return name, left_out
+
+
+def unwritable(tree: Tree) -> list[str]:
+    return sorted({*escaping_links(tree), *(path for path in tree if not _is_writable(tree, path))})
+
+
+def write_tree(tree: Tree, store: Store, out: Path) -> None:
+    """It must have no `unwritable` path."""
+    out.mkdir(parents=True, exist_ok=True)
+    for path, entry in sorted(tree.items()):
         if entry.kind is Kind.FOLDER:
             (out / path).mkdir()
         elif entry.kind is Kind.LINK:
@@ -36,7 +46,6 @@ def check_out(trial: Path, name: str | None, out: Path) -> tuple[str, list[str]]
             with (out / path).open("xb") as file:
                 file.writelines(store.chunks(entry.content))
             (out / path).chmod(entry.mode & 0o755 | 0o600)
-    return name, sorted(left_out)
 
 
 def _is_writable(tree: Tree, path: str) -> bool:

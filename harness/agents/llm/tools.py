@@ -126,7 +126,7 @@ def _read_file(arguments: Json, bench: LoopBench, room: int) -> Effect[Never]:
 
 
 def _on_file(action: str, arguments: Json, bench: LoopBench) -> CommandResult:
-    command = f"python3 -I -c {shlex.quote(_file_tool())} {action}"
+    command = f"${{MILEPOST_PYTHON:-python3}} -I -c {shlex.quote(_file_tool())} {action}"
     chosen = {name: value for name, value in arguments.items() if name != "room"}
     graded = None if action == "read_base64" else action_text(action, chosen)
     return bench.act(graded, command, stdin=json.dumps(arguments).encode(), seconds=_COMMAND_SECONDS)

@@ -247,6 +247,7 @@ class _Command:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             os.chdir(os.path.dirname(path))  # a socket's full path may be no longer than 107 bytes
             server.bind(os.path.basename(path))
+            os.chmod(os.path.basename(path), 0o777)  # the command may be another user's
             server.listen(MAX_CALLERS)
             self._watch(server.fileno(), lambda _: self._greet(server.accept()[0].detach()))
         os.chdir(workspace)

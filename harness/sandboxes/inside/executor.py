@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from milepost.harness.sandboxes.inside.command import Runner
 from milepost.harness.sandboxes.inside.files import UnreadableError, empty, freeze, lay, make_folder
+from milepost.harness.sandboxes.inside.owners import describe, give_back
 from milepost.harness.sandboxes.inside.processes import kill_all, signal_whole_sandbox, take_charge
 from milepost.harness.sandboxes.inside.wire import HarnessGone, receive, send
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 class Executor:
     def __init__(self, layout: Message) -> None:
-        self._workspace: str = layout["workspace"]
+        self._workspace: str = os.path.realpath(layout["workspace"])
         self._temporary: list[str] = layout["temporary"]
         self._runner = Runner(layout["data_limit_kb"], self.serve, self._settle)
         self._command: Message | None = None
@@ -64,9 +65,17 @@ class Executor:
         self._frozen = not self._command  # until the next command, so that no work is done off the agent's clock
         try:
             make_folder(self._workspace)
-            freeze(self._workspace, request)
+            freeze("/" if "paths" in request else self._workspace, request)
         finally:
             self._settle()
+        return {}
+
+    def describe(self, request: Message) -> Message:
+        describe(request)
+        return {}
+
+    def give_back(self, request: Message) -> Message:
+        give_back(request)
         return {}
 
     def clear(self, request: Message) -> Message:

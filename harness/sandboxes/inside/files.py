@@ -82,7 +82,7 @@ def freeze(root: str, request: Message) -> None:
     known = {digest for digest, _ in request["known"].values()}
     sizes = {path: size for path, (_, size) in request["known"].items()}
     with ExitStack() as modes:
-        found = _walk(root, request, modes)
+        found = _named(request) if "paths" in request else _walk(root, request, modes)
         room = request["max_bytes"]
         # What was there before gets its room first, then the smallest of the rest.
         found.sort(key=lambda item: (sizes.get(item[0]) != item[1].st_size, item[1].st_size, item[0]))
@@ -119,6 +119,24 @@ def _walk(root: str, request: Message, modes: ExitStack) -> list[tuple[str, os.s
                 if stat.S_ISDIR(facts.st_mode):
                     _open_up(entry.path, facts, stat.S_IRUSR | stat.S_IXUSR, modes)
                     folders.append(path + "/")
+    return found
+
+
+def _named(request: Message) -> list[tuple[str, os.stat_result]]:
+    """In a whole container: those of its paths that are there, and if it is `deep`, all below them."""
+    found = []
+    paths = list(request["paths"])
+    for path in paths:
+        try:
+            facts = os.lstat(f"/{path}")
+        except OSError:
+            continue
+        if stat.S_ISDIR(facts.st_mode) and request["deep"]:
+            paths += [f"{path}/{name}" for name in os.listdir(f"/{path}")]
+        if stat.S_IFMT(facts.st_mode) in (stat.S_IFDIR, stat.S_IFLNK, stat.S_IFREG):
+            found.append((path, facts))
+        if len(paths) > request["max_entries"]:
+            raise UnreadableError(f"it has more than {request['max_entries']:,} entries")
     return found
 
 

@@ -69,7 +69,7 @@ class Repair:
 
     def _verify(self) -> Tree:
         tree = self._opened().freeze()
-        verdict = self._post.judge.judge(self._post.workspace.submission_of(self._milestone, tree))
+        verdict = self._post.judge.judge(self._post.workspace.submission_of(self._milestone, tree, self._opened()))
         if not verdict.passed:
             raise RejectedError(messages.feedback(self._milestone, verdict))
         return tree

@@ -1,0 +1,1 @@
+"""What a row's task takes into its image."""
