@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
-from milepost.cli import run_options, sanitize
+from milepost.cli import capture, run_options, sanitize
 from milepost.cli.validating import validate_and_exit
 from milepost.records.text import printable
 
 
 @click.group("task")
 def command() -> None:
-    """List, start, generate, validate, sanitize and pin tasks."""
+    """List, start, generate, capture, validate, sanitize and pin tasks."""
 
 
 @command.command("list")
@@ -109,6 +109,7 @@ def validate(
     validate_and_exit(run_options.selection(targets, workloads, seeds, network), sandbox, runs, jobs)
 
 
+command.add_command(capture.command)
 command.add_command(sanitize.command)
 
 

@@ -95,10 +95,11 @@ def set_stage(
     trusted: bool,
     out: Sequence[Path] = (),
     note: Callable[[str], None] = lambda text: None,
+    store: Store | None = None,
 ) -> Iterator[Stage]:
     """`out` is the run folder, if there is one."""
     with tempfile.TemporaryDirectory(prefix="milepost-", ignore_cleanup_errors=True) as scratch:
-        store = Store(Path(scratch, "objects"))
+        store = store or Store(Path(scratch, "objects"))
         loaded = load_tasks(selection, Path(scratch), store, note)
         hidden = [Path(scratch), *out, *(task.folder for task in loaded.tasks)]
         site = Site(owner=" ".join(str(path.resolve()) for path in out), hidden=hidden)

@@ -7,6 +7,7 @@ from milepost.harness.checks import CHECK_KINDS
 from milepost.harness.checks.consultant import Consultant
 from milepost.harness.checks.examiner import Examination, Examiner
 from milepost.harness.checks.exhibit import Exhibit
+from milepost.harness.checks.protocol import Finding
 from milepost.harness.checks.rubric import NoOpinionError
 from milepost.harness.errors import BrokenTaskError
 from milepost.harness.globs import covered
@@ -85,7 +86,7 @@ class Judge:
                         raise
                 if fail_fast and not Verdict(examined).passed:
                     break
-        self.vouch_for(milestone, [check for check, it in examined if it.finding.abnormal or it.finding.doubtful])
+        self.vouch_for(milestone, [check for check, it in examined if _is_in_doubt(check, it.finding)])
         return Verdict(
             examined,
             out_of_scope,
@@ -106,6 +107,10 @@ class Judge:
             name for name in RUNNER_HOOKS if name in workspace and name not in self._reference.workspace(milestone)
         ]
         return sorted({*skipped, *hooks, *escaping_links(workspace)})
+
+
+def _is_in_doubt(check: Check, finding: Finding) -> bool:
+    return bool(finding.abnormal or finding.doubtful or (check.spec.vouch and not finding.passed))
 
 
 def _is_model_judged(check: Check) -> bool:

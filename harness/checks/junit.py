@@ -1,5 +1,7 @@
 """A project's own test command, run with hidden tests in place, and judged by the JUnit report that it writes."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from milepost.harness.checks.hearing import AbnormalError, Hearing
@@ -41,7 +43,6 @@ class JunitCheck(CheckKind):
         new, kept = ([name for name in names if not passed.get(name)] for names in (required.new, required.kept))
         return Finding(
             passed=not (new or kept),
-            doubtful=bool(new or kept),  # a project's tests may fail on another machine, or in another year
             feedback=told(
                 listed(f"{len(new)} of the {len(required.new)} tests of this change did not pass", _plain(new)),
                 listed(f"{len(kept)} that passed before did not", _plain(kept)),
@@ -55,7 +56,7 @@ def run_tests(spec: CheckSpec, hearing: Hearing) -> dict[str, bool]:
     """Whether each test passed. A name that comes twice passes only if both did."""
     hidden = {path.removeprefix(HIDDEN): it for path, it in hearing.check_files.items() if path.startswith(HIDDEN)}
     work = without(hearing.exhibit.workspace, hearing.exhibit.withheld)
-    hearing.lay_out(overlay(_less_tests(work, spec.paths), hidden), with_checks=False)
+    hearing.lay_out(overlay(less_tests(work, spec.paths), hidden), with_checks=False)
     mark = f"{hearing.scratch}/mark"
     hearing.run(["sh", "-c", MARK, "sh", mark])
     hearing.run(["sh", "-c", spec.run], env={"PYTEST_ADDOPTS": PYTEST_OPTIONS.format(f"{hearing.scratch}/report")})
@@ -65,7 +66,7 @@ def run_tests(spec: CheckSpec, hearing: Hearing) -> dict[str, bool]:
         raise AbnormalError("had its report spoiled") from None
 
 
-def _less_tests(tree: Tree, patterns: tuple[str, ...]) -> Tree:
+def less_tests(tree: Tree, patterns: Sequence[str]) -> Tree:
     return without(tree, (path for path, it in tree.items() if it.kind is not Kind.FOLDER and covered(path, patterns)))
 
 

@@ -34,7 +34,7 @@ def set_up(api: docker.APIClient, recipe: Recipe, base: str, tag: str) -> None:
     try:
         with throwaway(api, base, host_config=host, **options) as container, TemporaryFile() as packed:
             with tarfile.open(fileobj=packed, mode="w") as archive:
-                archive.add(recipe.folder, WORKSPACE, filter=lambda entry: entry.replace(uid=0, gid=0))
+                archive.add(recipe.folder, WORKSPACE)
             packed.seek(0)
             api.put_archive(container, "/", packed)
             lend(api, container, {"settings": settings.encode()})

@@ -21,7 +21,8 @@ PLUMBING_SECONDS = 120
 LEDGER = ".milepost-container"  # in a frozen tree: owners, and what was removed from the image
 NOT_SAVED = (f"{RUNTIME}/".lstrip("/"), "logs/verifier/")
 BECOME = (INSIDE / "become.py").read_text()
-# An entry point sets things up and then runs its arguments, so it is ready once they have run.
+# An entry point sets things up and then runs its arguments. What it starts meanwhile gets some seconds more, since
+# tasks that were written for a slower harness count on them.
 START_ENTRY_POINT = f"""
 "$@" sh -c ': >{RUNTIME}/tmp/ready; exec sleep infinity' </dev/null >{RUNTIME}/tmp/log 2>&1 &
 for _ in $(seq 100); do
@@ -29,6 +30,7 @@ for _ in $(seq 100); do
   kill -0 $! 2>/dev/null || {{ cat {RUNTIME}/tmp/log; exit 1; }}
   sleep 0.1
 done
+sleep 3
 """
 
 

@@ -17,6 +17,16 @@ from milepost.harness.sanitize.stand_ins import StandIns
 from milepost.harness.tasks.files import TASK_FILE
 from milepost.records.errors import InputError
 from milepost.records.run_folder import require_unused, whole_folder
+from milepost.records.text import counted, printable
+
+MAX_NAMED = 20
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    wishes: Wishes
+    mapping: Path
+    allowed: Sequence[str] = ()  # patterns for the files that are not text, and may be copied all the same
 
 
 @dataclass
@@ -31,10 +41,22 @@ class Changes:
     def counts(self) -> Counter[str]:
         return Counter(str(change["kind"]) for change in self.changed)
 
+    def summary(self, out: Path, mapping: Path) -> list[str]:
+        said = [f"{kind}: {count:,}" for kind, count in self.counts.most_common()] or ["Nothing was found."]
+        said += [
+            f"Held back, since it is not text: {it}. --allow copies it unread." for it in self.held_back[:MAX_NAMED]
+        ]
+        said += [f"Copied unread: {counted(len(self.unread), 'file')}."] * bool(self.unread)
+        said += [
+            f"Wrote {out}; its {CHANGES_FILE} lists the changes. Keep {mapping} private: it has the original values."
+        ]
+        return list(map(printable, said))
 
-def sanitize(task: Path, out: Path, mapping: Path, wishes: Wishes, allowed: Sequence[str]) -> Changes:
-    """`allowed` has patterns for the files that are not text, and may be copied all the same."""
-    _check_places(task, out, mapping)
+
+def sanitize(task: Path, out: Path, cleaning: Cleaning) -> Changes:
+    wishes, mapping, allowed = cleaning.wishes, cleaning.mapping, cleaning.allowed
+    _check_source(task, out, mapping)
+    check_places(out, mapping)
     scanner = Scanner(wishes)
     paths = list(entries(task))
     in_names = {path: scanner.learn(path) for path in paths}
@@ -87,13 +109,21 @@ def _write(source: Path, target: Path, text: str) -> None:
         shutil.copymode(source, target)
 
 
-def _check_places(task: Path, out: Path, mapping: Path) -> None:
+def _check_source(task: Path, out: Path, mapping: Path) -> None:
     if not (task / TASK_FILE).is_file():
         raise InputError(f"{task}: has no {TASK_FILE}. Name a task's folder.")
     if out.resolve().is_relative_to(task.resolve()):
         raise InputError(f"--out {out}: is within the task, which is never altered. Name a folder outside it.")
-    if any(mapping.resolve().is_relative_to(folder.resolve()) for folder in (task, out)):
+    _keep_outside(mapping, task)
+
+
+def _keep_outside(mapping: Path, folder: Path) -> None:
+    if mapping.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"--mapping {mapping}: it holds the original values, so keep it outside both tasks.")
+
+
+def check_places(out: Path, mapping: Path) -> None:
+    _keep_outside(mapping, out)
     if mapping.exists():
         raise InputError(f"--mapping {mapping}: already exists. Choose a new name, or remove it.")
     require_unused(out)

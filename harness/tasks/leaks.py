@@ -46,6 +46,14 @@ def leaks_in_files(task: Task, reference: Reference, store: Store) -> Iterator[s
         yield from (f"the seed is in {name}" for name, text in (given | built).items() if _tells_seed(task, text))
 
 
+def copies_in(first: Tree, before: Tree, after: Tree, store: Store) -> list[str]:
+    """The files of a change whose whole text is in the starting workspace, as after a cut or a revert."""
+    written = _texts({path: after[path] for path in changed_paths(before, after) if path in after}, "", store)
+    given = _texts(first, "", store).values()
+    telling = {name: text for name, text in written.items() if len(text) >= SHORTEST_TELLING_TEXT}
+    return [name[1:] for name, text in telling.items() if any(text in other for other in given)]
+
+
 def leaks_in_sandbox(task: Task, sandbox: Sandbox) -> Iterator[str]:
     hidden = {
         "the task's folder": task.folder.resolve() / "task.toml",

@@ -23,6 +23,7 @@ class CheckSpec(Struct, frozen=True, kw_only=True):
     tests: tuple[str, ...] = ()
     requirement: str | None = None
     seconds: float = 120
+    vouch: bool = False
     checkpoints: tuple[str, ...] = ()
     layer: str | None = None
     concern: str | None = None

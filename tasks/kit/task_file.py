@@ -34,6 +34,7 @@ class Milestone:
     retires: tuple[str, ...] = ()
     checks: tuple[Check, ...]
     questions: int | None = None
+    reuses: tuple[str, ...] = ()
 
 
 def in_line(milestones: Sequence[Milestone], guards: Collection[Check] = ()) -> tuple[Milestone, ...]:

@@ -47,7 +47,7 @@ def test_a_shared_verifier_sees_the_whole_running_container(play, tmp_path):
     same = '[ "$FROM_IMAGE.$OWN.$HOME" = yes.1./root ] && ! command -v python3 && [ ! -e /tests/notes.log ]'
     files = work(f"touch /usr/local/bin/tool here; {SERVE}; exit 7", f"{rewarding(f'{seen} && {same}')}; exit 1")
     files["environment/Dockerfile"] = (
-        DOCKERFILE + """ENTRYPOINT ["sh", "-c", "sleep 1; touch /started; exec \\"$@\\"", "-"]"""
+        DOCKERFILE + """ENTRYPOINT ["sh", "-c", "(sleep 1; touch /started) & exec \\"$@\\"", "-"]"""
     )
     files |= {".harborignore": "*.log\n", "tests/notes.log": ""}
     settings = '[task]\nname = "org/job"\n[metadata]\nexpert_time_estimate_min = 12\n[environment.env]\nOWN = "${X:-1}"'

@@ -139,7 +139,12 @@ def _pack(tree: Tree, store: Store, path: Path) -> None:
     with TemporaryDirectory() as folder, tarfile.open(path, "w") as archive:
         write_tree(tree, store, Path(folder))
         for entry in sorted(Path(folder).iterdir()):
-            archive.add(entry, entry.name, filter=lambda it: it.replace(uid=0, gid=0, uname="", gname=""))
+            archive.add(entry, entry.name, filter=_unowned)
+
+
+def _unowned(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+    return entry
 
 
 def _write_script(path: Path, text: str) -> None:

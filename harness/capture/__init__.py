@@ -1,0 +1,1 @@
+"""Turns a stretch of git history into a task."""

@@ -1,0 +1,30 @@
+"""What the user chose for a capture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+TEST_PATHS = (
+    *(f"**/{folder}" for folder in ("test", "tests", "__tests__", "spec", "testdata", "__snapshots__")),
+    *("**/test_*.py", "**/tests.py", "**/conftest.py", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "test.js"),
+    *("pytest.ini", "tox.ini", ".mocharc.*", "jest.config.*", "vitest.config.*"),
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    repository: Path
+    start: str
+    end: str
+    test: str
+    out: Path
+    test_paths: Sequence[str] = TEST_PATHS
+    tags: bool = False
+    setup: str | None = None
+    dockerfile: Path | None = None
+    packages: Sequence[str] = ()
+    runs: int = 3
+    seconds: float = 600
+    model: str | None = None
+    sandbox: str = "auto"
+    jobs: int | None = None
