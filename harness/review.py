@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from milepost.harness import messages
 from milepost.harness.checks.examiner import Examination
 from milepost.harness.checks.judge import Judge, Verdict
+from milepost.harness.errors import BrokenTaskError
 from milepost.harness.given_tests import changed_tests
 from milepost.harness.journal import Journal
 from milepost.harness.sandboxes.sandbox import RefusedError
@@ -30,6 +31,18 @@ class Review:
     checks: Judge
     reference: Reference
     journal: Journal
+
+    def reveal(self, milestone: Milestone) -> TrialEnded | None:
+        """A step that can be set up on the reference's earlier work, but not on the agent's, is the agent's fail."""
+        try:
+            self.workspace.reveal(milestone)
+        except BrokenTaskError as error:
+            earlier = self.task.before(milestone)
+            if not (earlier and all(it.solution.files for it in earlier)):
+                raise
+            self.reference.workspace(milestone)
+            return TrialEnded(outcome=Outcome.FAILED, reason=f"on the agent's earlier work, {error}")
+        return None
 
     def judge(self, milestone: Milestone, round_number: int) -> Verdict:
         tests: list[str] = []
@@ -58,7 +71,7 @@ class Review:
         """A repair is verified like any other work: a task whose reference fails is broken."""
         if decision.workspace is None:
             self.checks.vouch_for(milestone, list(milestone.checks))
-            self.workspace.roll_back_and_repair(milestone, self.reference.checkpoints(milestone))
+            self.workspace.roll_back_and_repair(milestone, self.reference)
         else:
             self.workspace.take_repair(milestone, decision.workspace)
         own_work = decision.workspace is not None

@@ -86,9 +86,10 @@ class Trial:
         again = f"\n\n{messages.instruction(milestone)}" if number == 1 else ""
         return self._start_round(number, f"{opening}\n\n{said}{again}")
 
-    def _open(self, milestone: Milestone) -> RoundStarted:
+    def _open(self, milestone: Milestone) -> Step:
         self.journal.log(MilestoneStarted(milestone=milestone.id))
-        self.workspace.reveal(milestone)
+        if ending := self.review.reveal(milestone):
+            return ending
         notice = f"{messages.REPAIR_NOTICE}\n\n" if self.place.ended[-1:] == [MilestoneStatus.REPAIRED] else ""
         return self._start_round(1, notice + messages.instruction(milestone))
 

@@ -9,6 +9,7 @@ from milepost.harness.errors import HarnessError
 from milepost.harness.journal import Journal
 from milepost.harness.sandboxes.protocol import SandboxWreckedError
 from milepost.harness.sandboxes.sandbox import Command, RefusedError, Sandbox
+from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.task import Milestone
 from milepost.harness.tools.state import joined, state_in, work_in
 from milepost.harness.tools.toolbox import Toolbox
@@ -108,12 +109,16 @@ class Workspace:
         self._accepted[milestone.id] = tree
         self._save(milestone.id, tree)
 
-    def roll_back_and_repair(self, milestone: Milestone, references: dict[str, Tree]) -> None:
+    def roll_back_and_repair(self, milestone: Milestone, reference: Reference) -> None:
         """From here on the earlier checkpoints are the reference's too, since they must fit the workspace."""
         self._journal.log(RolledBack(to=next(reversed(self._accepted), None)))
-        self._accepted = references
-        self._replace(references[milestone.id])
-        self._save(milestone.id, references[milestone.id])
+        self._accepted = reference.checkpoints(milestone)
+        if milestone.step:
+            self.sandbox.clear(everything=False)
+            reference.play(self.sandbox, milestone, milestone.solution)
+        else:
+            self._replace(self._accepted[milestone.id])
+        self._save(milestone.id, self._accepted[milestone.id])
 
     def _open_step(self, milestone: Milestone) -> None:
         if milestone.step:

@@ -1,6 +1,7 @@
 """A capture, from start to end."""
 
 import json
+import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -29,7 +30,7 @@ from milepost.records.run_folder import require_unused, whole_folder
 from milepost.records.text import counted, printable
 from milepost.records.workspaces.checkout import write_tree
 from milepost.records.workspaces.store import Store
-from milepost.records.workspaces.tree import Tree
+from milepost.records.workspaces.tree import Tree, changed_paths
 from milepost.tasks.kit.definitions import CODE
 from milepost.tasks.kit.files import write_files
 from milepost.tasks.kit.interfaces import Announcer
@@ -118,12 +119,7 @@ class _Capture:
             reuses.append(copies_in(self._start, before, stretch.tree, store))
             guards = f"{counted(len(stretch.new), 'test')} to turn and {len(stretch.kept):,} to keep"
             self._note(f"{home.name}: up to {stretch.end.id[:8]}, with {guards}.")
-            if needs.private:
-                self._note(
-                    f"Warning: the tests of {home.name} use private names, which no agent could guess: "
-                    f"{_some(needs.private)}. Its instruction gives them. To free the design, drop those tests "
-                    f"from checks/{writing.REQUIRED}."
-                )
+            self._warn_of_guesses(home.name, needs.private, before, stretch.tree)
             since, before = stretch.end.id, stretch.tree
         changes = self._history.lines_changed(self._first, since)
         lines = sum(count for path, count in changes if path.endswith(CODE) and not covered(path, request.test_paths))
@@ -135,6 +131,21 @@ class _Capture:
         self._note(
             f"{counted(len(stretches), 'milestone')} change {counted(lines, 'line')} of code: workload {workload}."
         )
+
+    def _warn_of_guesses(self, name: str, private: Sequence[str], before: Tree, after: Tree) -> None:
+        if private:
+            self._note(
+                f"Warning: the tests of {name} use private names, which no agent could guess: {_some(private)}. Its "
+                f"instruction gives them. To free the design, drop those tests from checks/{writing.REQUIRED}."
+            )
+        tests = "\n".join(self._split(after)[1].values())
+        old, new = (less_tests(tree, self._request.test_paths) for tree in (before, after))
+        data = [path for path in changed_paths(old, new) if path in new and not path.endswith(CODE)]
+        if named := [path for path in data if re.search(rf"[/'\"]{re.escape(Path(path).name)}['\"]", tests)]:
+            self._note(
+                f"Warning: the tests of {name} seem to read {_some(named)}, which that change writes and no agent "
+                "could guess. Say what it holds in the instruction, or count it among the tests with --test-path."
+            )
 
     def _split(self, tree: Tree) -> tuple[dict[str, str], dict[str, str]]:
         """The texts of its source and of its tests."""

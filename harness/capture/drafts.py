@@ -7,7 +7,9 @@ from textwrap import indent
 from milepost.tasks.kit.interfaces import Needs
 
 MARK = "<!-- DRAFT: made from {}. Check that it says all that the tests need, then delete this line. -->"
-TRAILER = re.compile(r"^([\w-]+-by|Change-Id|Cc): .*\n?|^\(cherry picked from .*\n?", re.IGNORECASE | re.MULTILINE)
+TRAILER = re.compile(
+    r"^([\w-]+-by|Change-Id|Cc): .*\n?|^(\(cherry picked from|See merge request) .*\n?", re.IGNORECASE | re.MULTILINE
+)
 MERGE = re.compile(r"\AMerge (pull request|branch|remote-tracking|tag) .*\n*")
 MAX_MESSAGES = 50
 MAX_MESSAGE = 4000

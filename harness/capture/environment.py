@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from milepost.harness.capture.request import Request
+from milepost.harness.checks.junit import less_tests
 from milepost.harness.globs import covered
 from milepost.harness.sandboxes.protocol import SETUP_SCRIPT
 from milepost.records.settings_files import read_text
@@ -38,10 +39,14 @@ def packages_for(request: Request) -> list[str]:
 
 
 def write_environment(request: Request, start: Tree, end: Tree, store: Store, out: Path) -> None:
-    """It has the first version's code and the last one's dependencies, so no solution can reach the image."""
+    """It has the first version's code and the last one's manifests."""
     if not (request.setup or request.dockerfile):
         return
-    manifests = [path for path, entry in end.items() if entry.kind is Kind.FILE and covered(path, MANIFESTS)]
+    manifests = [
+        path
+        for path, entry in less_tests(end, request.test_paths).items()
+        if entry.kind is Kind.FILE and covered(path, MANIFESTS)
+    ]
     latest = {name: end[name] for path in manifests for name in (*parents(path), path)}
     write_tree(without(overlay(start, latest), ["Dockerfile", SETUP_SCRIPT]), store, out)
     own = (

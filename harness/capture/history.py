@@ -17,7 +17,11 @@ MAX_COMMITS = 2000
 LINK, SUBMODULE = "120000", "160000"
 LFS_POINTER = b"version https://git-lfs"
 # Replacing an account's name that is also a word of code would break the code.
-NOT_A_PERSON = re.compile(r"\w{1,4}|admin|build|builder|github|runner|tester|ubuntu|unknown|.*\bbot\b.*", re.IGNORECASE)
+NOT_A_PERSON = re.compile(
+    r"[ -~]{1,4}|admin|build|builder|github|runner|tester|ubuntu|unknown|.*\bbot\b.*", re.IGNORECASE
+)
+
+CREDIT = re.compile(r"^[\w-]+-by: *([^<\n]+)", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,10 @@ class History:
         """Oldest first, along first parents, so that a merge stands for its whole branch."""
         if start == end or self._git("rev-list", "-1", start, f"^{end}"):
             raise InputError("--from must be an ancestor of --to, and not the same commit. Check their order.")
-        listed = self._git("log", "-z", "--first-parent", "--ancestry-path", "--format=%H %s", f"{start}..{end}")
+        listed = self._git("log", "-z", "--first-parent", "--format=%H %s", f"{start}..{end}")
         commits = [Commit(*row.partition(" ")[::2]) for row in reversed(listed.split("\0")) if row]
+        descendants = set(self._git("rev-list", "--ancestry-path", f"{start}..{end}").split())
+        commits = [commit for commit in commits if commit.id in descendants]
         if tags:
             tagged = {end, *self._git("rev-list", "--no-walk", "--tags").split()}
             commits = [commit for commit in commits if commit.id in tagged]
@@ -65,7 +71,9 @@ class History:
 
     def people(self, end: str) -> list[str]:
         names = self._git("log", "--format=%an%n%cn", end).splitlines()
-        return [name for name in dict.fromkeys(map(str.strip, names)) if name and not NOT_A_PERSON.fullmatch(name)]
+        names += CREDIT.findall(self._git("log", "--format=%B", end))
+        people = [name for name in dict.fromkeys(map(str.strip, names)) if name and not NOT_A_PERSON.fullmatch(name)]
+        return people + [" ".join(words[::-1]) for words in map(str.split, people) if len(words) == 2]
 
     def lines_changed(self, start: str, end: str) -> Iterator[tuple[str, int]]:
         for row in filter(

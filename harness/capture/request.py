@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TEST_PATHS = (
-    *(f"**/{folder}" for folder in ("test", "tests", "__tests__", "spec", "testdata", "__snapshots__")),
+    *(f"**/{folder}" for folder in ("test", "tests", "testdata", "fixtures", "__tests__", "__fixtures__", "__mocks__")),
+    *("spec", "**/__snapshots__", "**/*_spec.rb"),
     *("**/test_*.py", "**/tests.py", "**/conftest.py", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "test.js"),
     *("pytest.ini", "tox.ini", ".mocharc.*", "jest.config.*", "vitest.config.*"),
 )

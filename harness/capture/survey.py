@@ -1,5 +1,6 @@
 """Finds the commits that turn tests from failing to passing."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -7,10 +8,13 @@ from milepost.harness.capture.history import Commit, History
 from milepost.harness.capture.request import Request
 from milepost.harness.capture.testing import Outcome, Pairing, Tester
 from milepost.harness.checks.junit import HIDDEN, less_tests
+from milepost.harness.globs import covered
 from milepost.harness.sandboxes.builders import last_words
 from milepost.records.errors import InputError
 from milepost.records.text import counted, printable
 from milepost.records.workspaces.tree import Entry, Kind, Tree, changed_paths, parents
+
+MAX_FILES_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,17 @@ def check_folder(tree: Tree, test_paths: Sequence[str]) -> Tree:
     return {parent: Entry(Kind.FOLDER) for path in tests for parent in parents(path)} | tests
 
 
+def _roots(tree: Tree, test_paths: Sequence[str]) -> str:
+    """The outermost paths that are tests, and of the files among them only a few."""
+    tests = {path for path in tree if covered(path, test_paths)}
+    roots = sorted(path for path in tests if tests.isdisjoint(parents(path)))
+    files = [path for path in roots if tree[path].kind is not Kind.FOLDER]
+    more = [f"{len(files) - MAX_FILES_NAMED} more files"] * (len(files) > MAX_FILES_NAMED)
+    return ", ".join(
+        [*(f"{path}/" for path in roots if tree[path].kind is Kind.FOLDER), *files[:MAX_FILES_NAMED], *more]
+    )
+
+
 class Survey:
     """Each commit's tests are tried on its own code and on the last milestone's, which is what an agent starts from."""
 
@@ -39,10 +54,13 @@ class Survey:
         self._request = request
         self._note = note
         self._last_before: tuple[Pairing, Outcome] | None = None
+        self._passed_at_start: set[str] = set()
         self.flaky: set[str] = set()
 
     def stretches(self, start: Tree, commits: Sequence[Commit]) -> list[Stretch]:
         self._require_passing_tests(self._history.tree(commits[-1].id))
+        (first,) = self._tester.run([Pairing(start, check_folder(start, self._request.test_paths))])
+        self._passed_at_start = first.passed
         found: list[Stretch] = []
         for number, commit in enumerate(commits, 1):
             stretch = self._try(found[-1].tree if found else start, commit, found[-1] if found else None)
@@ -77,7 +95,7 @@ class Survey:
             return None
         # One missing name can stop a whole file from loading, and its old tests are not this commit's doing.
         unrun = {name for name in turned if name not in outcomes[0].tests}
-        new = turned - (unrun & (last.new | last.kept) if last else set()) or turned
+        new = turned - (unrun & (last.new | last.kept if last else self._passed_at_start)) or turned
         return Stretch(commit, tree, frozenset(new), frozenset(after - new), max(it.seconds for it in outcomes[1::2]))
 
     def _steady(self, outcomes: list[Outcome]) -> set[str]:
@@ -94,8 +112,15 @@ class Survey:
             what = "no test passes" if outcome.tests else "it wrote no JUnit report"
             raise InputError(
                 f"--test: at {request.end}, {what}. It must write JUnit XML to $MILEPOST_REPORT or into the workspace, "
-                f"with no network; --setup installs what it needs. It said: {last_words(outcome.output)}"
+                "with no network. --setup installs what it needs, and `PYTHONPATH=src python3 -m pytest` finds the "
+                f"project's own code. It said: {last_words(outcome.output)}"
             )
+        calls = max(
+            len(re.findall(r"(?<![\w./-])pytest\b(?![./])", request.test)), outcome.output.count("generated xml file")
+        )
+        if calls > 1 + request.test.count("--junit"):
+            raise InputError("--test: it runs pytest twice, into one report. Give each call a --junitxml=NAME.xml.")
+        self._note(printable(f"Taken for tests, and so hidden: {_roots(tree, request.test_paths)}. See --test-path."))
         if others := len(outcome.tests) - len(outcome.passed):
             self._note(
                 f"At {request.end}, {others} of {len(outcome.tests)} tests fail or are skipped. They are left out."

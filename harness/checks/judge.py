@@ -52,7 +52,8 @@ class Verdict:
 class BrokenCheckError(BrokenTaskError):
     def __init__(self, check: Check, on_reference: Examination) -> None:
         how = on_reference.finding.abnormal or "failed"
-        last_words = on_reference.output.strip().rpartition("\n")[2][-200:]
+        last_line = on_reference.output.strip().rpartition("\n")[2][-200:]
+        last_words = (on_reference.finding.feedback or "")[:500] or last_line
         super().__init__(
             f"the check '{check.id}' is broken: on the reference solution it {how}"
             + (f": {last_words}" if last_words else "")
@@ -97,6 +98,8 @@ class Judge:
     def vouch_for(self, milestone: Milestone, checks: list[Check]) -> None:
         """Raises unless the reference passes these checks. No model is asked: its opinion can't show a task broken."""
         if checks := [check for check in checks if not _is_model_judged(check)]:
+            if milestone.step and not milestone.solution.files:
+                raise BrokenTaskError(f"the check '{checks[0].id}' reached no verdict, and no solution can show why")
             for check, examination in zip(checks, self._reference.examine(milestone, checks), strict=True):
                 if not examination.finding.passed:
                     raise BrokenCheckError(check, examination)

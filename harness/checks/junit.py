@@ -12,8 +12,11 @@ from milepost.harness.tasks.spec import CheckSpec
 from milepost.records.workspaces.tree import Kind, Tree, overlay, without
 
 HIDDEN = "tests/"  # in the check's folder: what is laid over the workspace
-# Without the second option, one file that can't be imported would stop all the others.
-PYTEST_OPTIONS = "--junitxml={} --continue-on-collection-errors -p no:cacheprovider"
+PYTEST_OPTIONS = (
+    "--junitxml={} --continue-on-collection-errors"  # or one file that can't be imported would stop all the others
+    # An escaped name would get past sanitizing.
+    " -o disable_test_id_escaping_and_forfeit_all_rights_to_community_support=true"
+)
 MARK = 'touch "$1"; sleep 0.02'  # a file's times move in steps
 
 

@@ -20,11 +20,8 @@ EMPTY = 'for folder; do mkdir -p "$folder" && find "$folder" -mindepth 1 -delete
 FULL = 1 - 1e-6
 MAX_REWARDS = 100
 # A verifier that could not fetch its tools still writes a reward of 0, which would be held against every agent.
-STUMBLE = re.compile(
-    r"Could not resolve|Temporary failure (resolving|in name resolution)|Network is unreachable|EAI_AGAIN"
-    r"|: (command )?not found$",
-    re.MULTILINE,
-)
+OFFLINE = re.compile(r"Could not resolve|Temporary failure (resolving|in name res)|Network is unreachable|EAI_AGAIN")
+NOT_FOUND = re.compile(r": (command )?not found$", re.MULTILINE)
 
 
 class VerifierCheck(CheckKind):
@@ -89,9 +86,11 @@ def _verify(sandbox: WholeSandbox, verifier: Verifier, spec: CheckSpec, hearing:
         raise AbnormalError(f"timed out after {spec.seconds:g} seconds")
     rewards = _rewards(sandbox)
     least = rewards.get("reward", min(rewards.values()))
+    # A missing program may be the one that the agent was to make, and only a solution can tell.
+    stumbled = OFFLINE.search(output) or (hearing.exhibit.milestone.solution.files and NOT_FOUND.search(output))
     return Finding(
         passed=least >= FULL,
-        doubtful=least < FULL and bool(STUMBLE.search(output)),
+        doubtful=least < FULL and bool(stumbled),
         score=least if 0 <= least <= 1 else None,
         figures={name[:100]: value for name, value in list(rewards.items())[:MAX_REWARDS]},
     )

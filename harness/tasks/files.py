@@ -21,7 +21,7 @@ MAX_TEXT_BYTES = 1024**2
 
 class TaskFiles:
     def __init__(self, folder: Path, store: Store, verbatim: tuple[str, ...], *, foreign: bool = False) -> None:
-        """A `foreign` task's files keep their modes, and may be what ours count as litter."""
+        """A `foreign` task's files keep their modes and, but for scripts, their bytes. Less is taken for litter."""
         self._foreign = foreign
         self._litter = re.compile("__pycache__") if foreign else trees.LITTER
         self._folder = folder
@@ -74,11 +74,14 @@ class TaskFiles:
             raise InputError(f"{path}: past the limit of {trees.MAX_FILE_BYTES // 1024**2} MB. Move it into an image.")
         content = path.read_bytes()
         runnable = path.suffix == ".sh" or content.startswith((b"#!", codecs.BOM_UTF8 + b"#!"))
-        if (runnable or path.suffix == ".py" or self._all_converted) and not covered(relative, self._verbatim):
+        is_text = not self._foreign and (path.suffix == ".py" or self._all_converted)
+        if (runnable or is_text) and not covered(relative, self._verbatim):
             content = _as_clean_text(content)
         digest, size = self._store.add([content])
+        if self._foreign:
+            return Entry(Kind.FILE, digest, 0o755 if runnable else facts.st_mode & 0o755, size)
         # Some file systems show every file as executable, so the bit counts only where it can be meant.
-        is_program = runnable or (facts.st_mode & stat.S_IXUSR and (self._foreign or b"\0" in content[:1024]))
+        is_program = runnable or (facts.st_mode & stat.S_IXUSR and b"\0" in content[:1024])
         return Entry(Kind.FILE, digest, 0o755 if is_program else 0o644, size)
 
 

@@ -63,13 +63,16 @@ class Reference:
 
     @contextmanager
     def played(self, milestone: Milestone, solution: Solution) -> Iterator[Sandbox]:
-        """A whole container, after the earlier steps' solutions and then this one. What they started still runs."""
         with self._open_sandbox() as sandbox:
-            for each in (*self._task.before(milestone), milestone):
-                assert each.step
-                each.step.open(sandbox)
-                each.step.solve(sandbox, (solution if each is milestone else each.solution).files)
+            self.play(sandbox, milestone, solution)
             yield sandbox
+
+    def play(self, sandbox: Sandbox, milestone: Milestone, solution: Solution) -> None:
+        """In a new whole container: the earlier steps' solutions and then this one. What they start stays running."""
+        for each in (*self._task.before(milestone), milestone):
+            assert each.step
+            each.step.open(sandbox)
+            each.step.solve(sandbox, (solution if each is milestone else each.solution).files)
 
     def _rehearse(self, start: Tree, solution: Solution, milestone: Milestone) -> tuple[Tree, list[Call]]:
         if milestone.step:

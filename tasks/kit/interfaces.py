@@ -49,7 +49,7 @@ class Announcer:
         source = _code_in(source)
         self._signatures = {_key(it) for path, text in source.items() for it in definitions(path, text)}
         self._known, self._texts = _words_and_texts(source)
-        self._known |= {word for path in source for word in WORD.findall(path)}
+        self._known |= _other_names(source, self._texts)
 
     def needs(self, source: Files, tests: Files) -> Needs:
         source, tests = _code_in(source), _code_in(tests)
@@ -60,7 +60,7 @@ class Announcer:
         self._signatures |= set(map(_key, told))
         self._known |= {word for it in told for word in WORD.findall(f"{it.owner} {it.signature}")}
         words, texts = _words_and_texts(source)
-        words |= {word for path in source for word in WORD.findall(path)}
+        words |= _other_names(source, texts)
         code = "\n".join(split_code(path, text)[0] for path, text in tests.items())
         reached = {name for pair in _REACHED.findall(code) for name in pair} | set(filter(is_private, used))
         names = sorted((reached & words) - self._known)
@@ -68,6 +68,11 @@ class Announcer:
         self._known |= set(names)
         self._texts |= set(expected)
         return Needs(told, names, expected)
+
+
+def _other_names(source: Files, texts: set[str]) -> set[str]:
+    """Modules, and keys that the code has only in quotes."""
+    return {word for path in source for word in WORD.findall(path)} | set(filter(str.isidentifier, texts))
 
 
 def _is_needed(definition: Definition, used: set[str]) -> bool:

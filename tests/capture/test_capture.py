@@ -136,6 +136,30 @@ def test_flaky_tests_are_left_out_and_make_no_milestone(capture, tmp_path):
     assert KEY in (task / "workspace/calc.py").read_text()
 
 
+def test_a_start_on_a_side_branch_other_peoples_names_and_new_data(capture, tmp_path):
+    repository = Repository(tmp_path / "repo")
+    old = "from calc import add\n\n\ndef test_add():\n    assert add(1, 2) == 3\n"
+    repository.commit("Start", {"calc.py": ADD, "tests/test_calc.py": old})
+    repository.git("checkout", "-b", "side")
+    repository.commit("Mark the start", tag="v1")
+    new = "import pytest\nfrom calc import halve\n@pytest.mark.parametrize('who', ['Zoë Müller'])\n"
+    new += "def test_halve(who):\n    assert halve(4) == int(open('data/two.txt').read())\n"
+    files = {
+        "calc.py": f"{ADD}{HALVE}# Müller, Zoë\n# 山田太郎\n",
+        "tests/test_calc.py": old + new,
+        "data/two.txt": "2",
+    }
+    repository.commit("Halve\n\nCo-authored-by: Zoë Müller <z@example.com>\nReviewed-by: 山田太郎", files)
+    repository.git("checkout", "main")
+    repository.git("merge", "--no-ff", "side")
+    task, result = capture(repository, *PYTEST)
+    assert (len(listed(task, 1)["new"]), listed(task, 1)["kept"]) == (1, ["tests.test_calc::test_add"])
+    everything = b"".join(path.read_bytes() for path in task.rglob("*") if path.is_file()).decode()
+    assert not re.search("Zo[ë\\\\]|ller|山田", everything)
+    assert "Taken for tests, and so hidden: tests/." in result.stderr
+    assert "the tests of change-01 seem to read data/two.txt" in result.stderr
+
+
 @pytest.mark.parametrize("way", ["setup", "dockerfile"])
 def test_any_runner_that_writes_junit_works_in_an_image_of_its_own(capture, docker_engine, tmp_path, way):
     runner = """echo '<testsuites><testsuite name="shell">'
@@ -167,6 +191,7 @@ def test_any_runner_that_writes_junit_works_in_an_image_of_its_own(capture, dock
         (["--from", "v2", "--to", "v1", *PYTEST], "must be an ancestor"),
         (["--test", "no-such-runner"], "it wrote no JUnit report.*no-such-runner"),
         (["--test", "python3 -m pytest tests/test_add.py"], "no commit turns a test"),
+        (["--test", "pytest tests/test_add.py; python3 -m pytest"], "runs pytest twice"),
         (["--test-path", "checks", *PYTEST], "no file there looks like a test"),
         (["--setup", "true", *PYTEST], "needs --sandbox docker"),
         (["--sandbox", "process", *PYTEST], "'process' is not one of"),

@@ -33,9 +33,9 @@ def test_each_thing_is_told_once_when_a_test_first_needs_it():
 
 
 def test_an_options_key_is_told_in_any_language():
-    source = {"index.js": "module.exports = function (args, opts) { if (opts.stopEarly) return; var local = 1 }"}
-    tests = {"test/a.js": "var local = parse([], { stopEarly: true })"}
-    assert Announcer({"index.js": ""}).needs(source, tests).names == ["stopEarly"]
+    source = {"index.js": "parse(opts => { if (opts.stopEarly || opts['odd']) return; var local = 1 })"}
+    tests = {"test/a.js": "var local = parse([], { stopEarly: true, odd: 1 })"}
+    assert Announcer({"index.js": ""}).needs(source, tests).names == ["odd", "stopEarly"]
 
 
 @pytest.mark.parametrize(

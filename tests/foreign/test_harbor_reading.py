@@ -75,6 +75,16 @@ def test_a_nearer_ignore_file_wins(load):
     assert set(load(files=files).milestones[0].checks[0].files) == {"test.sh", "kept.log", "data.pyc"}
 
 
+def test_test_data_keeps_its_bytes_and_mode_and_only_scripts_lose_their_crlf(load, tmp_path):
+    files = {"tests/expected.py": "a\r\n", "tests/test.sh": "true\r\n"}
+    harbor_task(tmp_path / "task", files).joinpath("tests/expected.py").chmod(0o600)
+    tests = load("# Saved on Windows\r\n", files).milestones[0].checks[0].files
+    assert {name: (it.size, it.mode) for name, it in tests.items()} == {
+        "expected.py": (3, 0o600),
+        "test.sh": (5, 0o755),
+    }
+
+
 def test_the_digest_follows_the_image_and_not_the_place(load):
     first, moved = load(name="a/task"), load(name="b/task")
     assert first.digest == moved.digest != load(files={"environment/more": "x"}, name="c/task").digest

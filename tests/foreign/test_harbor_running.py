@@ -136,6 +136,24 @@ def test_a_repair_and_a_resume_put_back_owners_modes_and_removals(play, milepost
     assert (record.outcome, record.interruptions) == ("accepted", 1)
 
 
+def test_a_repair_runs_the_solution_however_much_it_writes(play, tmp_path):
+    task = harbor_task(tmp_path, work("truncate -s 101M blob", rewarding("[ -f blob ]")))
+    assert [it.status for it in play(task, "noop", supervisor="scripted").record.milestones] == ["repaired"]
+
+
+def test_an_agent_cannot_turn_its_fail_into_an_error(play, tmp_path):
+    files = work("mkdir data", rewarding("true"), "steps/one/") | work("true", rewarding("true"), "steps/two/")
+    steps = '[[steps]]\nname = "one"\n[[steps]]\nname = "two"'
+    harbor_task(tmp_path / "needs-its-work", files | {"steps/two/workdir/setup.sh": "touch data/x"}, steps)
+    harbor_task(tmp_path / "broken", files | {"steps/two/workdir/setup.sh": "false"}, steps)
+    harbor_task(tmp_path / "unsolved", {"instruction.md": "Make a tool.", "tests/test.sh": rewarding("its-tool")})
+    assert {it.task_id: it.outcome for it in play(tmp_path, "noop", status=3).records} == {
+        "needs-its-work": "failed",
+        "broken": "error",
+        "unsolved": "failed",
+    }
+
+
 def test_a_ready_made_image_gets_the_loose_files(play, tmp_path):
     files = work("cp seed grown", rewarding("[ -f /srv/grown ]"))
     settings = f'[environment]\ndocker_image = "{BASE}"\nworkdir = "/srv"\nallow_internet = false'

@@ -309,3 +309,9 @@ def test_the_run_belongs_to_the_user_whoever_wrote_in_the_sandbox(trial, sandbox
         path.lstat().st_uid == os.getuid() and path.lstat().st_mode & 0o600 == 0o600 for path in run.out.rglob("*")
     )
     shutil.rmtree(run.out)
+
+
+def test_a_fail_of_a_vouched_check_is_believed_only_if_the_reference_passes(trial, tmp_path):
+    sound, broken = ({"id": "a", "checks": [command_check(run, vouch=True)]} for run in ("test -f a", "false"))
+    assert trial(make_task(tmp_path / "sound", [sound]), "noop").record.outcome == "failed"
+    assert trial(make_task(tmp_path / "broken", [broken]), "noop", status=3).record.outcome == "error"

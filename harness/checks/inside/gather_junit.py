@@ -1,6 +1,6 @@
 """Reads the JUnit reports that a command wrote, and leaves how each test went at $MILEPOST_REPORT.
 
-They are the file at that path, or else the workspace's XML files that are newer than the mark.
+They are the file at that path, and the workspace's XML files that are newer than the mark.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ def cases(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[tup
 def main() -> None:
     report = os.environ["MILEPOST_REPORT"]
     passed: dict[str, bool] = {}
-    for path in [report] if os.path.isfile(report) else written_since(json.load(sys.stdin)):
+    for path in [report] * os.path.isfile(report) + list(written_since(json.load(sys.stdin))):
         try:
             for name, well in cases(ElementTree.parse(path).getroot(), ()):
                 passed[name] = well and passed.get(name, True)
