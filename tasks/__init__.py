@@ -21,6 +21,7 @@ FAMILIES = {
     "diagrams": "milepost.tasks.diagrams",
     "coordination": "milepost.tasks.coordination",
     "operations": "milepost.tasks.operations",
+    "upstream": "milepost.tasks.upstream",
 }
 
 

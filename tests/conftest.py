@@ -25,6 +25,11 @@ def do_without(reason):
     (pytest.fail if os.environ.get("MILEPOST_TEST_NO_SKIPS") else pytest.skip)(reason)
 
 
+@pytest.fixture(name="do_without", scope="session")
+def _do_without():
+    return do_without
+
+
 def require(name):
     if reason := why_unavailable(name):
         do_without(f"needs {name}: {reason}")

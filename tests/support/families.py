@@ -5,6 +5,9 @@ from functools import partial
 from milepost.harness.checks.judge import Judge, Submission
 from milepost.harness.tasks.task import Solution
 from milepost.records.workspaces.tree import Entry, Kind, overlay, parents
+from milepost.tasks import FAMILIES
+
+GENERATED = [name for name in FAMILIES if name != "upstream"]  # which is downloaded
 
 
 class Court:

@@ -10,6 +10,7 @@ from milepost.records.record import Workload
 from milepost.tasks import FAMILIES, load_family
 from milepost.tasks.kit.seeds import salt
 from milepost.tasks.kit.task_file import CANARY
+from support.families import GENERATED
 
 CARDS = Path(__file__).resolve().parents[2] / "docs/families"
 DIMENSIONS = {"programming", "judgment", "planning", "tool use", "state keeping", "error recovery", "security"}
@@ -25,7 +26,7 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", GENERATED)
 def test_a_family_describes_itself_and_hides_its_seed(family, tmp_path):
     """That a seed gives the same bytes in any process is shown by the suites' pins."""
     sizes = []
@@ -52,7 +53,7 @@ def test_a_family_describes_itself_and_hides_its_seed(family, tmp_path):
 
 @pytest.mark.parametrize(
     ("family", "fixture"),
-    [(it, "docker_engine" if it in NEEDS_PACKAGES else "bubblewrap") for it in FAMILIES],
+    [(it, "docker_engine" if it in NEEDS_PACKAGES else "bubblewrap") for it in GENERATED],
 )
 def test_a_familys_lowest_workload_is_valid(family, fixture, milepost, request):
     """`make validate` covers the rest."""

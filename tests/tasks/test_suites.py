@@ -13,7 +13,7 @@ from milepost.records.errors import InputError
 from milepost.records.plan import Standing
 from milepost.records.record import Workload
 from milepost.records.workspaces.store import Store
-from milepost.tasks import FAMILIES
+from support.families import GENERATED
 from support.runs import copy_split_bill
 
 OURS = """schema_version = 1
@@ -53,9 +53,9 @@ def test_each_shipped_suite_has_the_tasks_that_it_pins(load):
 
 def test_full_has_everything_and_holds_the_other_suites():
     smoke, nightly, full = (set(read_suite(shipped_suites()[name]).sources) for name in ("smoke", "nightly", "full"))
-    assert full == {Instance(*parts) for parts in product(FAMILIES, Workload, (1, 2, 3))}
+    assert full == {Instance(*parts) for parts in product(GENERATED, Workload, (1, 2, 3))}
     assert smoke | nightly < full
-    assert {it.family for it in nightly} == set(FAMILIES)
+    assert {it.family for it in nightly} == set(GENERATED)
     assert {it.workload for it in smoke} == set(Workload)
 
 
