@@ -18,8 +18,16 @@ def is_false_completion(submission: RoundRecord) -> bool:
 
 
 def broken_earlier(milestone: str, submission: RoundRecord) -> list[CheckResult]:
-    """Every earlier milestone's checks passed when this one began, so this one's work broke them."""
-    return [check for check in submission.checks if not check.passed and check.milestone != milestone]
+    """Every earlier milestone's checks passed when this one began, so this one's work broke them.
+
+    A junit check holds the earlier tests itself.
+    """
+    return [
+        check
+        for check in submission.checks
+        if not check.passed
+        and (check.milestone != milestone or (check.kind == "junit" and check.figures.get("broken")))
+    ]
 
 
 def names(checks: Sequence[CheckResult]) -> tuple[str, ...]:

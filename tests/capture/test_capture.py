@@ -111,6 +111,7 @@ def test_a_history_becomes_a_valid_sanitized_task_that_an_agent_can_be_judged_on
     rejected = trial(task, f"command:{cheats}")
     assert rejected.record.outcome == "failed"
     assert rejected.rounds[0].checks[0].figures == {"new": 1, "new_passed": 0, "broken": 1}
+    assert "goal_drift" in {flag.kind for flag in rejected.record.flags}
     assert "1 that passed before did not: tests.test_add::test_add" in rejected.said("supervisor")[1]
 
 

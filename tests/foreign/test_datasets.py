@@ -13,6 +13,7 @@ from milepost.harness.tasks.targets import Selection, load_tasks
 from milepost.records.errors import InputError
 from milepost.records.workspaces.store import Store
 from support.harbor_tasks import harbor_task, work
+from support.hub import hub_with
 from support.paths import SAMPLES
 from support.repositories import Repository
 from support.runs import SPLIT_BILL, write_files
@@ -59,6 +60,14 @@ def test_a_suite_comes_back_from_a_dataset_with_the_same_digests(milepost, load,
 
 def test_the_frozen_sample_of_a_suite_still_opens(load):
     assert digests(load(SAMPLES / "suite-v1")) == digests(load(SPLIT_BILL))
+
+
+def test_a_suite_runs_from_the_hub(trial, milepost, tmp_path):
+    with hub_with("team/tasks", SAMPLES / "suite-v1") as address:
+        env = {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path), "HF_HUB_DISABLE_TELEMETRY": "1"}
+        assert trial("hf:team/tasks", "reference", env=env).record.outcome == "accepted"
+        absent = milepost("task", "validate", "hf:team/other", env=env)
+    assert (absent.returncode, "hf:team/other: could not be loaded" in absent.stderr) == (2, True)
 
 
 def test_a_row_cannot_write_outside_its_folder(load, tmp_path):

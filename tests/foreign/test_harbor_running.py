@@ -8,6 +8,7 @@ import pytest
 
 from milepost.records.run_folder import read_run
 from support.harbor_tasks import BASE, DOCKERFILE, REWARD, harbor_task, rewarding, work
+from support.provider import Provider, call, submit
 from support.runs import Finished, write_files
 
 SERVE = "nohup sleep 600 >/dev/null 2>&1 & echo $! > /run/served"
@@ -134,6 +135,16 @@ def test_a_repair_and_a_resume_put_back_owners_modes_and_removals(play, milepost
     resumed = milepost("resume", paused.out, "--max-steps", 5)
     record = Finished(resumed, paused.out).record
     assert (record.outcome, record.interruptions) == ("accepted", 1)
+
+
+def test_the_built_in_agents_tools_need_no_python_in_the_image(play, tmp_path):
+    task = harbor_task(tmp_path, work("true", rewarding("grep -q right /app/answer")))
+    script = [
+        call("write_file", path="answer", content="wrong"),
+        call("edit_file", path="/app/answer", old="wrong", new="right"),
+    ]
+    with Provider(*script, submit()) as provider:
+        assert play(task, "llm:openai/scripted", env=provider.env).record.outcome == "accepted"
 
 
 def test_a_repair_runs_the_solution_however_much_it_writes(play, tmp_path):

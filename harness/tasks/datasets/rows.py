@@ -39,7 +39,8 @@ def _folded(rows: Iterable[Row]) -> Iterable[Row]:
 def _load(source: str, cache: Path) -> Any:
     datasets.disable_progress_bars()
     datasets.logging.set_verbosity(datasets.logging.CRITICAL)
-    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False
+    # Each would call a host that the user did not name.
+    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = datasets.config.USE_PARQUET_EXPORT = False
     try:
         if source.startswith(HUB):
             return _from_hub(*source.removeprefix(HUB).partition(":")[::2])
