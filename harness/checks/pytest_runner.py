@@ -52,7 +52,10 @@ class Witness:
         if report.skipped or hasattr(report, "wasxfail"):
             self._problems[f"had {name} skipped or marked as expected to fail"] = None
         elif report.failed and call.when == "call":
-            self._failed[name] = call.excinfo.typename if call.excinfo else "failed"
+            owner = getattr(item, "cls", None)
+            self._failed[f"{owner.__name__}.{name}" if owner else name] = (
+                call.excinfo.typename if call.excinfo else "failed"
+            )
         elif report.failed:
             self._problems[f"had an error in the {call.when} of {name}"] = None
         elif call.when == "call":

@@ -12,6 +12,20 @@ from milepost.tasks.kit.files import Files
 # An attribute, a keyword or a key: what a test can't name as it likes.
 _REACHED = re.compile(r"\.([A-Za-z_]\w*)|[(,{]\s*([A-Za-z_]\w*)\s*[=:](?!=)")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[-\d.]*[sdrf]|\\.")
+_BUILT_IN = {
+    "__doc__",
+    "__name__",
+    "append",
+    "extend",
+    "format",
+    "get",
+    "items",
+    "join",
+    "keys",
+    "pop",
+    "split",
+    "values",
+}
 HEADING = "## What the tests use"
 SHORTEST_PHRASE = 10
 MAX_TEXT = 200
@@ -63,7 +77,7 @@ class Announcer:
         words |= _other_names(source, texts)
         code = "\n".join(split_code(path, text)[0] for path, text in tests.items())
         reached = {name for pair in _REACHED.findall(code) for name in pair} | set(filter(is_private, used))
-        names = sorted((reached & words) - self._known)
+        names = sorted((reached & words) - self._known - _BUILT_IN)
         expected = sorted(set(_expected(texts - self._texts, quoted, "\n".join(tests.values()))) - self._texts)
         self._known |= set(names)
         self._texts |= set(expected)

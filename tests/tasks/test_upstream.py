@@ -63,14 +63,15 @@ def test_at_least_four_permissive_projects_serve_the_workloads_up_to_medium_and_
     assert serving[Workload.EXTREME] >= 1
 
 
-def test_a_test_of_a_documented_new_function_stays_hidden_and_any_other_new_one_is_shown(generate):
+def test_only_plain_tests_of_a_documented_new_function_stay_hidden(generate):
     task = generate(Workload.HIGH, 1)
     assert len(tomllib.loads((task / "task.toml").read_text())["milestones"]) == 8
     told = "".join(path.read_text() for path in task.glob("milestones/*/instruction.md"))
     shown = "".join(path.read_text() for path in task.glob("milestones/*/reveal/cases/*"))
     assert "def chunked_even(iterable, n)" in told
-    assert "chunked_even(" not in shown
-    assert "def test_" in shown
+    assert "ChunkedEvenTests.test_infinite" in shown
+    assert "class countable" in told
+    assert "countable(" not in shown
     assert (task / "workspace/LICENSE").is_file()
 
 
