@@ -8,6 +8,7 @@ from io import BytesIO
 from milepost.records.workspaces.tree import LITTER
 from milepost.tasks.kit.files import Files
 from milepost.tasks.upstream.download import archive
+from milepost.tasks.upstream.functions import functions
 from milepost.tasks.upstream.pins import Project, Release
 
 TESTS = "tests"
@@ -50,6 +51,8 @@ def read_version(project: Project, release: Release) -> Version:
 
 
 def _less(text: str, left_out: tuple[str, ...]) -> str:
-    for name in left_out:
+    # One that is marked as expected to fail can't count as passed, even where it does.
+    marked = [it.name.rpartition(".")[2] for it in functions({"": text}).values() if "xfail" in it.text]
+    for name in (*left_out, *marked):
         text = re.sub(rf"\bdef {name}\(", f"def left_out_{name}(", text)
     return text
