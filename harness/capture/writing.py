@@ -87,7 +87,7 @@ def write_change(before: Tree, after: Tree, test_paths: Sequence[str], store: St
     write_tree(files, store, home / "solution/files")
     outermost = [path for path in gone if set(gone).isdisjoint(parents(path))]
     lines = ["#!/bin/sh", "set -e", *(f"rm -rf -- {shlex.quote(path)}" for path in outermost)]
-    lines += ['cp -RPp --remove-destination "$MILEPOST_SOLUTION/files/." .'] * bool(files)
+    lines += ['cp -RP --remove-destination "$MILEPOST_SOLUTION/files/." .'] * bool(files)
     write_files({f"solution/{SOLVE_SCRIPT}": os.fsencode("\n".join([*lines, ""]))}, home)
 
 

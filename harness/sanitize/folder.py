@@ -43,9 +43,10 @@ class Changes:
 
     def summary(self, out: Path, mapping: Path) -> list[str]:
         said = [f"{kind}: {count:,}" for kind, count in self.counts.most_common()] or ["Nothing was found."]
-        said += [
-            f"Held back, since it is not text: {it}. --allow copies it unread." for it in self.held_back[:MAX_NAMED]
-        ]
+        # Each milestone may have its own copy of a file, so only the first of a name is shown.
+        firsts = sorted({Path(it).name: it for it in reversed(self.held_back)}.values())
+        said += [f"Held back, since it is not text: {it}. --allow copies it unread." for it in firsts[:MAX_NAMED]]
+        said += [f"Held back in all: {len(self.held_back):,} files."] * (len(self.held_back) > len(firsts[:MAX_NAMED]))
         said += [f"Copied unread: {counted(len(self.unread), 'file')}."] * bool(self.unread)
         said += [
             f"Wrote {out}; its {CHANGES_FILE} lists the changes. Keep {mapping} private: it has the original values."

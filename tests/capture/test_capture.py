@@ -170,7 +170,7 @@ def test_any_runner_that_writes_junit_works_in_an_image_of_its_own(capture, dock
     files = {"greet.sh": "echo hello", "spec/runs": "sh greet.sh", "requirements.txt": "first", "setup.sh": "exit 1"}
     repository.commit("Start", files | {"runner": runner}, tag="v1")
     later = {"greet.sh": "echo goodbye", "spec/parts": "sh greet.sh | grep goodbye", "requirements.txt": "last"}
-    repository.commit("Say goodbye", later)
+    repository.commit("Say goodbye", later, removing=["setup.sh"])
     # The image gets the last version's dependencies, and the first one's code.
     install = "grep last requirements.txt && grep hello greet.sh && cp runner /usr/local/bin/runner"
     write_files(tmp_path, {"Dockerfile": f"FROM {BASE}\nCOPY . /src\nRUN cd /src && {install}\n"})
