@@ -42,14 +42,20 @@ def write_settings(
     """`seconds` has how long each milestone's tests took."""
     milestones = []
     for index, taken in enumerate(seconds):
-        check = {"name": CHECK, "kind": "junit", "run": request.test, "files": [REQUIRED], "paths": request.test_paths}
-        check |= {"requirement": "The project's tests pass, as they stood after this change."}
-        check |= {"vouch": True}  # they may fail on another machine, or in another year
-        limit = {"seconds": max(ceil(taken * SPARE_TIME / 60) * 60, 120) if taken else request.seconds}
+        check = {
+            "name": CHECK,
+            "kind": "junit",
+            "run": request.test,
+            "files": [REQUIRED],
+            "paths": request.test_paths,
+            "requirement": "The project's tests pass, as they stood after this change.",
+            "vouch": True,  # they may fail on another machine, or in another year
+            "seconds": max(ceil(taken * SPARE_TIME / 60) * 60, 120) if taken else request.seconds,
+        }
         # Each milestone's tests are the whole suite as it then stood.
         follows = {"depends_on": [milestone_id(index)], "retires": [f"{milestone_id(index)}/{CHECK}"]} if index else {}
         copies = {"reuses": reuses[index]} if reuses and reuses[index] else {}
-        milestones.append({"id": milestone_id(index + 1), **follows, **copies, "checks": [check | limit]})
+        milestones.append({"id": milestone_id(index + 1), **follows, **copies, "checks": [check]})
     settings = {
         "schema_version": 1,
         "id": request.out.resolve().name,

@@ -32,7 +32,8 @@ def write_task(
 ) -> None:
     versions = [read_version(project, release) for release in releases]
     write_files(versions[0].files, out / "workspace")
-    announcer, milestones, interfaces = Announcer(versions[0].source), [], 0
+    announcer, interfaces = Announcer(versions[0].source), 0
+    milestones: list[Milestone] = []
     told = {word for text in versions[0].tests.values() for word in WORD.findall(text)}
     for old, new in pairwise(versions):
         home = out / "milestones" / f"v{new.release.version.replace('.', '-')}"
