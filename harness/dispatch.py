@@ -27,6 +27,7 @@ from milepost.records.workspaces.store import Store
 
 REPLY_SECONDS = 1.5
 SAVING_SECONDS = 1.5
+WAKE_SECONDS = 0.25
 
 
 def dispatch(ready: Prepared, plan: Plan, kept: Sequence[Record] | None, watcher: Watcher) -> Pause | None:
@@ -56,7 +57,8 @@ def dispatch(ready: Prepared, plan: Plan, kept: Sequence[Record] | None, watcher
         stack.callback(gateway.close)
         crew = _Crew(Shared(ready, store, limits, gateway, seats, notifier, watcher), writer)
         try:
-            crew.start([slot for slot in ready.slots if slot.id not in finished]).result()
+            _await(crew.start([slot for slot in ready.slots if slot.id not in finished]))
+            crew.work.result()
         except BaseException as error:
             limits.stop("the run was interrupted")
             _wind_down(
@@ -104,11 +106,17 @@ class _Crew:
             self._shared.seats.leave(slot.id)
 
 
+def _await(work: Future[None]) -> None:
+    """A signal may land on any thread, and Python acts on it only once the main one wakes."""
+    while wait([work], WAKE_SECONDS).not_done:
+        pass
+
+
 def _wind_down(work: Future[None], gateway: GatewayOnDemand, watcher: Watcher, *, patient: bool) -> None:
     """Gives the trials a moment to save their work. A reply that is cut off leaves its cost unknown for good."""
     with suppress(KeyboardInterrupt):
         if wait([work], REPLY_SECONDS).not_done and patient:
             watcher.note("Waiting for the replies and checks under way. Ctrl-C again cuts them off.")
-            wait([work])
+            _await(work)
     gateway.cut_off_calls()
     wait([work], SAVING_SECONDS)

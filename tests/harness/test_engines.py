@@ -163,8 +163,10 @@ def test_an_interrupted_run_on_the_host_leaves_no_traceback_or_folder(bubblewrap
     with subprocess.Popen([*argv, "--out", tmp_path / "run"], env=env, stderr=subprocess.PIPE, text=True) as process:
         while len(list(tmp_path.glob("run/trials/*/transcript.jsonl"))) < 4 and process.poll() is None:
             time.sleep(0.1)
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.stderr.read()
+        # To a worker, as the kernel may choose.
+        worker = min(int(it) for it in os.listdir(f"/proc/{process.pid}/task") if int(it) != process.pid)
+        os.kill(worker, signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=120)[1]
     assert (process.returncode, os.listdir(tmp_path / "tmp")) == (3, [])
 
 
