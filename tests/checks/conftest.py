@@ -57,6 +57,6 @@ def court(quick_sandbox, tmp_path_factory):
             task = load_task(make_task(folder / "task", [first, *later], files, **settings), store)
             backend = BACKENDS[quick_sandbox](Site())
             stack.callback(backend.close)
-            return Court(Stage(Loaded([task], []), store, backend))
+            return Court(Stage(Loaded([task], [], []), store, backend))
 
         yield make

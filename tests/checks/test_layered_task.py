@@ -96,9 +96,12 @@ def test_validation_says_that_a_rubric_was_not_tried(milepost, task, quick_sandb
 def test_the_manual_has_a_valid_example_and_the_defaults_of_each_kind(court):
     page = (REPOSITORY / "docs/check-kinds.md").read_text()
     examples = tomllib.loads("".join(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)))["milestones"]["checks"]
-    (milestone,) = court(command_check("true"), *examples).task.milestones
-    assert {check.spec.kind for check in milestone.checks} == CHECK_KINDS.keys() - {"pytest"}
+    listed = {"milestones/a/checks/required.json": "{}"}
+    (milestone,) = court(command_check("true"), *examples, files=listed).task.milestones
+    assert {check.spec.kind for check in milestone.checks} == CHECK_KINDS.keys() - {"pytest", "verifier"}
     for name, kind in CHECK_KINDS.items():
+        if name == "verifier":  # only a Harbor task has one
+            continue
         assert re.search(rf"`{name}`.*\| `{kind.layer}` \| `{kind.concern}` \|", page)
 
 

@@ -162,5 +162,6 @@ def test_the_schema_and_the_types_have_the_same_keys():
         spec.ApprovalRule: top["approvals"]["items"],
     }
     for kind, table in tables.items():
-        assert {field.name for field in msgspec.structs.fields(kind)} == table["properties"].keys()
-    assert check["properties"]["kind"]["enum"] == list(CHECK_KINDS)
+        loaders_own = {"recipe", "container"} if kind is Environment else set()
+        assert {field.name for field in msgspec.structs.fields(kind)} - loaders_own == table["properties"].keys()
+    assert [*check["properties"]["kind"]["enum"], "verifier"] == list(CHECK_KINDS)
