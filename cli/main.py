@@ -1,5 +1,6 @@
 """The entry point. It finds the subcommand, and turns bad input into one line and exit status 2."""
 
+import errno
 import sys
 from importlib import import_module
 from typing import Any
@@ -15,6 +16,7 @@ COMMANDS = {
     "resume": "milepost.cli.resume",
     "status": "milepost.cli.status",
     "stop": "milepost.cli.stop",
+    "clean": "milepost.cli.clean",
     "review": "milepost.cli.review",
     "score": "milepost.cli.score",
     "curve": "milepost.cli.curve",
@@ -52,6 +54,9 @@ class Milepost(click.Group):
         except InputError as error:
             raise BadInput(printable(str(error))) from None
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                where = f"{error.filename}: " if error.filename else ""
+                raise BadInput(printable(f"{where}{error.strerror}. Free some space, and try again.")) from None
             if error.filename is None:
                 raise
             raise BadInput(printable(f"{error.filename}: {error.strerror}.")) from None

@@ -14,6 +14,8 @@ from milepost.cli import run_options
 @click.argument("out", metavar="RUN", type=click.Path(path_type=Path))
 @run_options.caps("run")
 @run_options.jobs
+@run_options.retries
+@run_options.cluster
 @run_options.requests_per_minute
 def command(out: Path, **chosen: Any) -> None:
     """Go on with a run's unfinished trials, and those that ended in an error.

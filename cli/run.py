@@ -30,6 +30,8 @@ from milepost.cli import run_options
 @run_options.workloads
 @run_options.seeds
 @run_options.jobs
+@run_options.retries
+@run_options.cluster
 @click.option(
     "--supervisor",
     default="scripted",
@@ -64,5 +66,6 @@ def command(
 
     caps: dict[str, Any] = {f"{scope}_caps": run_options.take_caps(scope, chosen) for scope in ("run", "trial")}
     selection = run_options.selection(targets, workloads, seeds, chosen.pop("network"))
-    settings = Settings(selection, command=("milepost", *sys.argv[1:]), **caps, **chosen)
+    given = {name: value for name, value in chosen.items() if value is not None}
+    settings = Settings(selection, command=("milepost", *sys.argv[1:]), **caps, **given)
     sys.exit(running.rehearse(settings) if dry_run else running.follow(settings.out, partial(run, settings)))

@@ -68,7 +68,16 @@ network = click.option(
     help="The engine's network, such as bridge, for Harbor tasks that ask for one.",
 )
 jobs = click.option(
-    "-n", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="How many at once.  [default: the cores, up to 4]"
+    "-n", "--jobs", type=click.IntRange(1, 10_000), metavar="N", help="How many at once.  [default: the cores, up to 4]"
+)
+retries = click.option(
+    "--retries",
+    type=click.IntRange(0, 100),
+    metavar="N",
+    help="How often a trial goes on after its sandbox, engine or worker is lost.  [default: 3]",
+)
+cluster = click.option(
+    "--cluster", metavar="ADDRESS", help="A Dask scheduler whose workers run the trials, or local:N to start N here."
 )
 requests_per_minute = click.option(
     "--requests-per-minute", type=Positive(), metavar="N", help="Spaces out the requests to each provider."

@@ -16,6 +16,7 @@ from milepost.harness.pricing import Usage
 from milepost.harness.rates import load_rates
 from milepost.harness.sandboxes.sandbox import Command
 from milepost.harness.settings import Settings
+from milepost.records.errors import InputError
 from milepost.records.rates import Rates
 from milepost.records.record import BudgetSource, Tokens
 from milepost.records.run_folder import require_unused
@@ -36,6 +37,8 @@ class Findings:
 
 def dry_run(settings: Settings, note: Callable[[str], None]) -> Findings:
     require_unused(settings.out)
+    if settings.cluster:
+        raise InputError("--dry-run tries this machine's keys and engine. Run it on a worker's, without --cluster.")
     with prepare(settings, load_rates(settings.rates), note) as ready:
         routes = ready.routes
         diagnoses = [*map(_try_key, routes), *(_price(route, ready.rates) for route in routes)]
@@ -109,6 +112,8 @@ def _plan(ready: Prepared) -> Iterator[str]:
         most = min(fsum(each), ready.settings.run_caps.usd or float("inf"))
         unlimited = "Nothing limits what model calls may cost: add --max-cost."
         yield unlimited if most == float("inf") else f"Model calls will cost at most ${most:,.2f}."
+        if most < (ready.settings.run_caps.usd or float("inf")):
+            yield "Work that a crash destroys is paid for on top of that. Only --max-cost limits both."
 
 
 def _budget(slots: list[Slot]) -> str:

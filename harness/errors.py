@@ -11,6 +11,14 @@ if TYPE_CHECKING:
 class HarnessError(Exception):
     """Our side broke: the engine, an image, the provider or a check. The trial is missing data."""
 
+    may_pass = False  # so that the trial is worth another try
+
+
+class PassingError(HarnessError):
+    """The machinery failed in a way that it may not again."""
+
+    may_pass = True
+
 
 class BrokenTaskError(HarnessError):
     """The fault is in the task: one of its checks or solutions."""
@@ -22,6 +30,10 @@ class ProviderError(HarnessError):
 
 class RunPausedError(Exception):
     """The whole run stops, through no fault of the agent's. The trial has no outcome until it is resumed."""
+
+
+class WritingStoppedError(RunPausedError):
+    """Nothing more can be written down, not even the pause."""
 
 
 class SteppedInError(Exception):

@@ -2,7 +2,6 @@
 
 import os
 import socket
-import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +10,8 @@ from socketserver import ThreadingUnixStreamServer
 from typing import Any, TypeVar
 
 import msgspec
+
+from milepost.harness.owner import SHORT_TEMPORARY, Owner
 
 POLL_SECONDS = 0.05
 PATIENCE_SECONDS = 30
@@ -22,12 +23,13 @@ Heard = TypeVar("Heard")
 class Hatch:
     """`serve` is given each request on a thread of its own, with the connection, which it must close."""
 
-    def __init__(self, address_file: Path, requests: Any, serve: Callable[[Any, socket.socket], None]) -> None:
+    def __init__(
+        self, run: Path, address_file: Path, requests: Any, serve: Callable[[Any, socket.socket], None]
+    ) -> None:
         self._address_file = address_file.absolute()
         self._requests = requests
         self._serve = serve
-        # A socket's path may be no longer than 107 bytes, which a run folder or $TMPDIR can be.
-        self._private = tempfile.TemporaryDirectory(prefix="milepost-hatch-", dir="/tmp", ignore_cleanup_errors=True)
+        self._private = Owner.of(run).temporary_folder(SHORT_TEMPORARY)
         address = Path(self._private.name, _identity(address_file.parent))
         self._server = ThreadingUnixStreamServer(str(address), self._greet)  # type: ignore[arg-type]
         self._server.daemon_threads = True

@@ -30,8 +30,11 @@ def instruction(milestone: Milestone) -> str:
 
 
 def recap(earlier: Sequence[Milestone]) -> str:
-    """For an agent that starts afresh in the middle of a trial."""
-    notice = "Your work was interrupted, and now goes on. The workspace is as it was last saved: look at it first."
+    """For an agent that was interrupted, and has forgotten the `earlier` milestones."""
+    notice = (
+        "Your work was interrupted, and now goes on. Your processes have ended, "
+        "and the workspace is as it was last saved: look at it first."
+    )
     if not earlier:
         return notice
     done = "\n\n".join(f"Earlier milestone '{milestone.id}':\n{milestone.instruction}" for milestone in earlier)

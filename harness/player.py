@@ -3,16 +3,19 @@
 from milepost.harness.agents.protocol import Agent, Round
 from milepost.harness.bench import Bench, Kit, wrecked
 from milepost.harness.errors import AgentStoppedError, ProviderError, RunPausedError, SteppedInError
+from milepost.harness.memory import Memory
 from milepost.harness.tasks.task import Milestone
 from milepost.records import events
 from milepost.records.events import Act
+from milepost.records.history import SET_ASIDE, events_of
 from milepost.records.record import Claim, Outcome, Stop
 
 
 class Player:
-    def __init__(self, agent: Agent, kit: Kit, stopped: events.AgentStopped | None) -> None:
+    def __init__(self, agent: Agent, kit: Kit, memory: Memory, stopped: events.AgentStopped | None) -> None:
         self._agent = agent
         self._kit = kit
+        self._memory = memory
         self._stopped = stopped
 
     def play_round(self, milestone: Milestone, current: Round) -> None:
@@ -33,8 +36,11 @@ class Player:
             if act not in (Act.HINT, Act.ROLL_BACK) or not self.ending():
                 raise
         except (RunPausedError, ProviderError):
-            kit.workspace.set_aside(milestone, current.number)
+            sitting = len(events_of(kit.journal.events, events.TrialResumed)) + 1
+            self._memory.save(name := f"{milestone.id}.{current.number}{SET_ASIDE}{sitting}")
+            kit.workspace.keep(name)
             raise
+        self._memory.save(f"{milestone.id}.{current.number}")
         kit.journal.log(events.Submitted(claim=claim))
 
     def ending(self) -> events.TrialEnded | None:

@@ -11,8 +11,8 @@ from typing import Literal
 
 from milepost.harness.hatch import Hatch, dial, hear, tell
 from milepost.records.errors import InputError
+from milepost.records.run_folder import PRESENCE_FILE
 
-ADDRESS_FILE = ".running"
 ANSWER_SECONDS = 10
 STOP_SECONDS = 60
 
@@ -31,20 +31,20 @@ def present(run: Path) -> Iterator[None]:
         if first.acquire(blocking=False):  # a second signal would cut the clearing up short
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
-    with closing(Hatch(run / ADDRESS_FILE, Literal["look", "stop"], serve)):
+    with closing(Hatch(run, run / PRESENCE_FILE, Literal["look", "stop"], serve)):
         yield
 
 
 def running_since(run: Path) -> datetime | None:
     """When the process that is running it took it up."""
-    with _reaching(run), dial(run / ADDRESS_FILE, "look", ANSWER_SECONDS) as line:
+    with _reaching(run), dial(run / PRESENCE_FILE, "look", ANSWER_SECONDS) as line:
         return hear(line, datetime)
     return None
 
 
 def stop(run: Path) -> bool:
     """Returns once its process has ended. Gives whether there was one."""
-    with _reaching(run), dial(run / ADDRESS_FILE, "stop", STOP_SECONDS) as line:
+    with _reaching(run), dial(run / PRESENCE_FILE, "stop", STOP_SECONDS) as line:
         with suppress(ConnectionError):
             while line.recv(4096):
                 pass

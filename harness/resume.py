@@ -1,18 +1,19 @@
 """Takes a run up again, provided that its tasks and agents are as they were."""
 
-from contextlib import chdir
+from contextlib import ExitStack, chdir
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from milepost.harness.dispatch import dispatch
+from milepost.harness.dispatch import dispatch, sweep
+from milepost.harness.leftovers import sweep_run_folder
 from milepost.harness.limits.run_limits import Pause
+from milepost.harness.owner import Owner
 from milepost.harness.planning import planned_agent
 from milepost.harness.preparation import Prepared, prepare
 from milepost.harness.presence import present
 from milepost.harness.settings import Settings
-from milepost.harness.supervisors.human.wire import ADDRESS_PREFIX
 from milepost.harness.tasks.targets import Selection
 from milepost.harness.watcher import Watcher
 from milepost.records.errors import InputError
@@ -28,6 +29,8 @@ class Changes:
 
     caps: Caps
     jobs: int | None
+    retries: int | None
+    cluster: str | None
     requests_per_minute: float | None
 
     def to(self, options: Options) -> Options:
@@ -35,20 +38,23 @@ class Changes:
             options,
             run_caps=replace(options.run_caps, **{name: cap for name, cap in asdict(self.caps).items() if cap}),
             jobs=self.jobs or options.jobs,
+            retries=options.retries if self.retries is None else self.retries,
+            cluster=self.cluster or options.cluster,
             requests_per_minute=self.requests_per_minute or options.requests_per_minute,
         )
 
 
 def resume(path: Path, changes: Changes, watcher: Watcher) -> Pause | None:
     read_run(path)  # for its message, if this is no run
-    with sole_use(path), present(path):
+    with sole_use(path), ExitStack() as stack:
         run = read_run(path)
         if not run.plan.options or not run.plan.rates or run.plan.source != "milepost":
             raise InputError(f"{path}: `milepost run` did not make it, so there is nothing to resume.")
-        for left_over in path.glob(f"{ADDRESS_PREFIX}*"):  # by a run that was killed while a person was awaited
-            left_over.unlink()
+        sweep_run_folder(path)
+        stack.enter_context(present(path))
         kept = [record for record in run.records if record.outcome is not Outcome.ERROR]
         if len(kept) == len(run.plan.trials):
+            Owner.of(path).remove_folders()
             watcher.note("Every trial has ended, so there is nothing to resume.")
             return None
         options = changes.to(run.plan.options)
@@ -61,6 +67,7 @@ def resume(path: Path, changes: Changes, watcher: Watcher) -> Pause | None:
         ):
             if changed := _what_changed(run.plan, ready):
                 raise InputError(f"{path}: changed since the run began: {changed}. Put that back, or start a new run.")
+            sweep(ready)
             ready.stage.prepare(watcher.note, ready.layers)
             return dispatch(ready, replace(run.plan, options=options), kept, watcher)
 
@@ -72,6 +79,8 @@ def _settings(out: Path, plan: Plan, options: Options) -> Settings:
         out,
         attempts=options.attempts,
         jobs=options.jobs,
+        retries=options.retries,
+        cluster=options.cluster,
         supervisor=plan.supervisor or "scripted",
         sandbox=plan.sandbox or "auto",
         policy=Path(options.policy) if options.policy else None,

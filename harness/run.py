@@ -2,6 +2,7 @@
 
 from milepost.harness.dispatch import dispatch
 from milepost.harness.limits.run_limits import Pause
+from milepost.harness.owner import Owner
 from milepost.harness.planning import describe
 from milepost.harness.preparation import prepare
 from milepost.harness.rates import load_rates
@@ -18,4 +19,5 @@ def run(settings: Settings, watcher: Watcher) -> Pause | None:
         plan = describe(settings, ready.stage, ready.slots, ready.rates, ready.controls.policy)
         claim_folder(settings.out)
         with sole_use(settings.out):
+            Owner.of(settings.out).remove_folders()  # of a try that was killed before it wrote anything
             return dispatch(ready, plan, None, watcher)

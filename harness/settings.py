@@ -25,6 +25,8 @@ class Settings:
     out: Path
     attempts: int = 1
     jobs: int | None = None
+    retries: int = 3
+    cluster: str | None = None
     supervisor: str = "scripted"
     sandbox: str = "auto"
     rates: Path | None = None

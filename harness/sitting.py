@@ -1,80 +1,105 @@
 """Gathers what a trial needs for one sitting, and plays it from wherever it stands."""
 
+import errno
 import time
+import traceback
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from math import fsum
 
-from milepost.harness.agents.protocol import Agent
+from milepost.harness.agents.protocol import Agent, Assignment, Finishing
 from milepost.harness.bench import Kit
-from milepost.harness.checks.judge import Judge
+from milepost.harness.checks.judge import BrokenCheckError, Judge
+from milepost.harness.ending import INTERRUPTED, Ending
+from milepost.harness.errors import HarnessError, RunPausedError, WritingStoppedError
 from milepost.harness.gateway.access import Access
-from milepost.harness.gateway.on_demand import GatewayOnDemand
 from milepost.harness.gateway.port import Port
 from milepost.harness.journal import Journal
 from milepost.harness.limits.allowance import Allowance
 from milepost.harness.limits.ledger import Spend, spent_in
-from milepost.harness.limits.run_limits import RunLimits
+from milepost.harness.memory import Memory
 from milepost.harness.place import place_in
 from milepost.harness.planning import Slot
 from milepost.harness.player import Player
 from milepost.harness.policy.classifier import Classifier
 from milepost.harness.policy.consultant import ModelConsultant
 from milepost.harness.policy.holds import Holds
-from milepost.harness.policy.notifier import Notifier
 from milepost.harness.policy.oversight import Oversight
 from milepost.harness.policy.risk import RiskGate
-from milepost.harness.preparation import Prepared
 from milepost.harness.review import Review
 from milepost.harness.sandboxes.protocol import Environment, Layer
 from milepost.harness.sandboxes.sandbox import Sandbox
-from milepost.harness.seats import Seats
+from milepost.harness.shared import Shared
 from milepost.harness.supervisors import SUPERVISORS
 from milepost.harness.supervisors.post import Post
 from milepost.harness.supervisors.protocol import Supervisor
 from milepost.harness.tools.switchboard import Switchboard
 from milepost.harness.tools.toolbox import Toolbox
 from milepost.harness.trial import Trial
-from milepost.harness.watcher import Watcher
 from milepost.harness.workspace import Workspace
 from milepost.records import events as e
-from milepost.records.history import events_of, in_force
+from milepost.records.history import events_of, in_force, less_lost_work
 from milepost.records.plan import Caps
-from milepost.records.record import Record
 from milepost.records.run_folder import CHECKPOINTS
 from milepost.records.workspaces.checkpoints import Checkpoints
-from milepost.records.workspaces.store import Store
 
 
-@dataclass(frozen=True)
-class Shared:
-    """What all of a run's trials use."""
+def sit(shared: Shared, slot: Slot) -> Ending:
+    journal = shared.open_journal(slot)
+    journal.begin_sitting()
+    return play_out(shared, slot, journal)
 
-    ready: Prepared
-    store: Store
-    limits: RunLimits
-    gateway: GatewayOnDemand
-    seats: Seats
-    notifier: Notifier | None
-    watcher: Watcher
+
+def play_out(shared: Shared, slot: Slot, journal: Journal) -> Ending:
+    """Whatever goes wrong, it writes down how the sitting ended, unless nothing can be written."""
+    agent = None
+    try:
+        seeds = shared.ready.settings.selection.seeds
+        agent = slot.agent.kind.create(
+            Assignment(slot.task, slot.attempt, slot.id, journal.folder, shared.watcher.note, seeds, journal.disk)
+        )
+        ending = Ending(Sitting(shared, slot, journal).play(agent))
+    except Exception as error:  # a fault of ours costs one trial, not the run
+        ending = _ending_after(error, shared, journal)
+    try:
+        journal.log(ending.event)
+    finally:
+        if isinstance(agent, Finishing):
+            agent.finish()
+    return ending
+
+
+def _ending_after(error: Exception, shared: Shared, journal: Journal) -> Ending:
+    with suppress(WritingStoppedError):  # which the last event then meets too
+        match error:
+            case RunPausedError():
+                return Ending(e.TrialPaused(reason=str(error)))
+            case HarnessError():
+                if isinstance(error, BrokenCheckError):
+                    journal.attach("error.log", error.output)
+                # A stage that has closed took the sandbox away.
+                return Ending(INTERRUPTED) if shared.ready.stage.closed else Ending.by(error)
+            case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+                raise shared.disk.fail_by(error)
+        journal.attach("error.log", "".join(traceback.format_exception(error)))
+    return Ending.by(HarnessError(f"Milepost failed: {error!r}"))
 
 
 class Sitting:
-    def __init__(self, shared: Shared, slot: Slot, heading: Record, journal: Journal) -> None:
+    def __init__(self, shared: Shared, slot: Slot, journal: Journal) -> None:
         self._shared = shared
         self._ready = shared.ready
         self._slot = slot
         self._task = slot.task
-        self._heading = heading
         self._journal = journal
         self._log = in_force(journal.events)
         self._place = place_in(self._log)
         journal.listeners.append(self._place.follow)
-        worked = fsum(event.seconds for event in events_of(self._log, e.AgentWorked))
+        kept = less_lost_work(self._log)
+        worked = fsum(event.seconds for event in events_of(kept, e.AgentWorked))
         caps = self._ready.settings.caps_for(slot.task)
-        self._allowance = Allowance(shared.limits, caps, spent_in(self._log, for_run=False), worked)
+        self._allowance = Allowance(shared.limits, caps, spent_in(kept, for_run=False), worked)
         self._reference = self._ready.stage.references[slot.task.id]
         self._agents_sandboxes: list[Sandbox] = []
 
@@ -84,6 +109,9 @@ class Sitting:
         with agents_sandbox() as sandbox, closing(Toolbox(self._metered_sandbox)) as toolbox:
             workspace = Workspace(sandbox, toolbox, Checkpoints(journal.folder / CHECKPOINTS, shared.store), journal)
             self._furnish(workspace)
+            # A whole container's home is part of its workspace.
+            has_home = kind.runs_in_sandbox and not task.spec.environment.container
+            memory = Memory(agent, sandbox if has_home else None, journal)
             judge = Judge(self._reference, self._metered_sandbox, self._consultant("judge"))
             supervisor = self._supervisor(workspace, judge)
             oversight = self._oversight(supervisor)
@@ -94,14 +122,15 @@ class Sitting:
             return Trial(
                 task,
                 self._ready.settings.limits_for(task),
-                Player(agent, kit, next(iter(events_of(self._log, e.AgentStopped)), None)),
+                Player(agent, kit, memory, next(iter(events_of(self._log, e.AgentStopped)), None)),
                 supervisor,
                 oversight.holds,
                 workspace,
                 Review(task, workspace, judge, self._reference, journal),
                 journal,
                 self._place,
-                needs_recap=bool(events_of(self._log, e.StepTaken)),
+                lost_touch=any(isinstance(line.event, e.StepTaken | e.CommandRan | e.Submitted) for line in self._log),
+                remembers=memory.restore(self._log),
             ).play()
 
     def _furnish(self, workspace: Workspace) -> None:
@@ -120,7 +149,7 @@ class Sitting:
         settings, minutes = self._ready.settings, self._ready.controls.wait_minutes
         post = Post(
             settings.out,
-            self._heading,
+            self._shared.heading(self._slot),
             self._task,
             self._ready.rates,
             self._journal,

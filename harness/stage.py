@@ -1,6 +1,5 @@
 """What `run` and `task validate` both need around them: loaded tasks and a place to run them."""
 
-import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from itertools import product
 from pathlib import Path
 
 from milepost.harness.errors import HarnessError
+from milepost.harness.owner import Owner
 from milepost.harness.sandboxes import Site, choose_backend
 from milepost.harness.sandboxes.protocol import Backend, Environment, Layer
 from milepost.harness.sandboxes.sandbox import Sandbox
@@ -90,22 +90,27 @@ class Stage:
 @contextmanager
 def set_stage(
     selection: Selection,
-    sandbox: str,
+    sandbox: str | Callable[[Sequence[Task]], Backend],
     *,
     trusted: bool,
-    out: Sequence[Path] = (),
+    out: Path | None = None,
     note: Callable[[str], None] = lambda text: None,
     store: Store | None = None,
 ) -> Iterator[Stage]:
-    """`out` is the run folder, if there is one."""
-    with tempfile.TemporaryDirectory(prefix="milepost-", ignore_cleanup_errors=True) as scratch:
+    """`sandbox` is a backend's name, or finds one for the tasks. `out` is the run folder, if there is one."""
+    owner = Owner.of(out) if out else Owner()
+    with owner.temporary_folder() as scratch:
         store = store or Store(Path(scratch, "objects"))
         loaded = load_tasks(selection, Path(scratch), store, note)
-        hidden = [Path(scratch), *out, *(task.folder for task in loaded.tasks)]
-        site = Site(owner=" ".join(str(path.resolve()) for path in out), hidden=hidden)
-        with closing(choose_backend(sandbox, site, trusted=trusted)) as backend:
-            for task in loaded.tasks:
-                if why := backend.lacks(task.spec.environment):
-                    raise InputError(f"task {task.id} can't run in the {backend.name} sandbox: {why}.")
+        site = Site(owner, [Path(scratch), *([out] if out else []), *(task.folder for task in loaded.tasks)])
+        backend = choose_backend(sandbox, site, trusted=trusted) if isinstance(sandbox, str) else sandbox(loaded.tasks)
+        with closing(backend):
+            require_fit(loaded.tasks, backend)
             with closing(Stage(loaded, store, backend)) as stage:
                 yield stage
+
+
+def require_fit(tasks: Sequence[Task], backend: Backend) -> None:
+    for task in tasks:
+        if why := backend.lacks(task.spec.environment):
+            raise InputError(f"task {task.id} can't run in the {backend.name} sandbox: {why}.")

@@ -32,7 +32,8 @@ class Trial:
     review: Review
     journal: Journal
     place: Place  # which follows the journal
-    needs_recap: bool
+    lost_touch: bool  # through an interruption
+    remembers: bool  # the earlier milestones all the same
 
     def play(self) -> TrialEnded:
         """The last milestone's verdict is the final acceptance, since it covers every check still in force."""
@@ -98,6 +99,7 @@ class Trial:
         return started
 
     def _as_told(self, milestone: Milestone, current: RoundStarted) -> Round:
-        recap = f"{messages.recap(self.task.before(milestone))}\n\n" if self.needs_recap else ""
-        self.needs_recap = False
+        forgotten = () if self.remembers else self.task.before(milestone)
+        recap = f"{messages.recap(forgotten)}\n\n" if self.lost_touch else ""
+        self.lost_touch = False
         return Round(milestone.id, current.round, recap + current.message, messages.instruction(milestone))

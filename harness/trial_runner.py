@@ -1,75 +1,67 @@
-"""Sees one trial to its end or its pause, whatever goes wrong, and makes its record."""
+"""Sees one trial to its end or its pause, through as many sittings as that takes, and makes its record."""
 
-import traceback
-from datetime import UTC, datetime
-from functools import partial
+import time
+from collections.abc import Callable
+from itertools import count
 
-from milepost.harness.agents.protocol import Assignment, Finishing
-from milepost.harness.checks.judge import BrokenCheckError
-from milepost.harness.errors import HarnessError, RunPausedError
-from milepost.harness.journal import Journal
+from milepost.harness.ending import Ending
+from milepost.harness.limits.run_limits import RunLimits
+from milepost.harness.memory import forget
 from milepost.harness.planning import Slot
-from milepost.harness.preparation import why_unmetered
-from milepost.harness.sitting import Shared, Sitting
+from milepost.harness.shared import Shared
+from milepost.harness.vetting import why_unmetered
 from milepost.records import events as e
-from milepost.records.history import events_of, in_force, lost_calls
+from milepost.records.history import events_of, in_force
 from milepost.records.record import Outcome, Record
-from milepost.records.run_folder import TRIALS, read_events
+from milepost.records.run_folder import read_events
 from milepost.records.summary import summarize
 
+# Three retries then outlast the restart of an engine.
+RETRY_SECONDS = (1, 4, 16, 60)
+GLANCE_SECONDS = 0.1
 
-def run_trial(shared: Shared, slot: Slot) -> Record | None:
+Sit = Callable[[Shared, Slot], Ending]
+
+
+def run_trial(shared: Shared, slot: Slot, sit: Sit) -> Record | None:
     """None if it paused."""
-    ready = shared.ready
-    heading = slot.heading(ready.settings, ready.stage.backend.name, ready.controls.digest)
-    keys = [route.endpoint.key for route in ready.routes]
-    journal = Journal(ready.settings.out / TRIALS / slot.id, partial(_announce, shared, heading), keys)
     # A trial may have ended just before the harness was killed, with no record yet.
-    endings = events_of(in_force(journal.events), e.TrialEnded)
-    if (not endings or endings[-1].outcome is Outcome.ERROR) and not _sit(shared, slot, heading, journal):
+    endings = events_of(in_force(read_events(shared.folder_of(slot))), e.TrialEnded)
+    if (not endings or endings[-1].outcome is Outcome.ERROR) and not _sit_it_out(shared, slot, sit):
         return None
+    journal = shared.open_journal(slot)
     record = summarize(
-        heading,
+        shared.heading(slot),
         [milestone.id for milestone in slot.task.milestones],
         read_events(journal.folder),  # as they were written, with secrets masked
-        ready.rates,
-        unmetered_because=why_unmetered(slot.agent, ready.stage),
+        shared.ready.rates,
+        unmetered_because=why_unmetered(slot.agent, shared.ready.stage.backend),
     )
+    if record.outcome is not Outcome.ERROR:
+        forget(journal)
     return journal.seal(record)
 
 
-def _announce(shared: Shared, heading: Record, event: e.Event) -> None:
-    shared.watcher.on_event(event)
-    if shared.notifier and isinstance(event, e.Warned):
-        shared.notifier.send(heading, event)
-
-
-def _sit(shared: Shared, slot: Slot, heading: Record, journal: Journal) -> bool:
+def _sit_it_out(shared: Shared, slot: Slot, sit: Sit) -> bool:
     """Gives whether the trial ended."""
-    for call in lost_calls(journal.events):
-        journal.log(call)
-    now = datetime.now(UTC)
-    journal.log(e.TrialResumed(resumed=now) if journal.events else e.TrialStarted(trial_id=slot.id, started=now))
-    agent = None
-    ended: e.TrialEnded | e.TrialPaused
-    try:
-        seeds = shared.ready.settings.selection.seeds
-        agent = slot.agent.kind.create(
-            Assignment(slot.task, slot.attempt, slot.id, journal.folder, shared.watcher.note, seeds)
-        )
-        ended = Sitting(shared, slot, heading, journal).play(agent)
-    except RunPausedError as pause:
-        ended = e.TrialPaused(reason=str(pause))
-    except HarnessError as error:
-        ended = e.TrialEnded(outcome=Outcome.ERROR, reason=str(error))
-        if shared.ready.stage.closed:  # its sandbox was taken from it
-            ended = e.TrialPaused(reason="the run was interrupted")
-        if isinstance(error, BrokenCheckError):
-            journal.attach("error.log", error.output)
-    except Exception as error:  # a fault of ours costs one trial, not the run
-        ended = e.TrialEnded(outcome=Outcome.ERROR, reason=f"Milepost failed: {error!r}")
-        journal.attach("error.log", traceback.format_exc())
-    journal.log(ended)
-    if isinstance(agent, Finishing):
-        agent.finish()
-    return isinstance(ended, e.TrialEnded)
+    retries = shared.ready.settings.retries
+    for retry in count(1):
+        ending = sit(shared, slot)
+        if not ending.may_pass or retry > retries:
+            break
+        seconds = RETRY_SECONDS[min(retry, len(RETRY_SECONDS)) - 1]
+        cause = str(ending.event.reason).rstrip(".")
+        shared.watcher.note(f"{slot.id}: {cause}. It goes on in {seconds} s (retry {retry} of {retries}).")
+        if not _wait(shared.limits, seconds):
+            return False
+    if ending.stops_the_run:
+        shared.limits.stop(str(ending.event.reason))
+    return isinstance(ending.event, e.TrialEnded)
+
+
+def _wait(limits: RunLimits, seconds: float) -> bool:
+    """Gives whether the run is still going."""
+    until = time.monotonic() + seconds
+    while not limits.is_pausing() and time.monotonic() < until:
+        time.sleep(GLANCE_SECONDS)
+    return not limits.is_pausing()

@@ -9,18 +9,20 @@ from milepost.records.rates import Rates
 from milepost.records.record import Record
 
 
-class Watcher(Protocol):
-    """`note` and `on_event` are called from many threads."""
+class Listener(Protocol):
+    """It is called from many threads."""
 
+    def note(self, text: str) -> None: ...
+
+    def on_event(self, event: Event) -> None: ...
+
+
+class Watcher(Listener, Protocol):
     @property
     def is_attended(self) -> bool:
         """Whether a person is there, who can interrupt a second time."""
 
-    def note(self, text: str) -> None: ...
-
     def on_start(self, plan: Plan, rates: Rates, finished: int, earlier: Sequence[Event]) -> None:
         """A resumed run has trials that are already `finished`, and `earlier` events that cost something."""
-
-    def on_event(self, event: Event) -> None: ...
 
     def on_record(self, record: Record) -> None: ...

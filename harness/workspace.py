@@ -13,8 +13,8 @@ from milepost.harness.tasks.reference import Reference
 from milepost.harness.tasks.task import Milestone
 from milepost.harness.tools.state import joined, state_in, work_in
 from milepost.harness.tools.toolbox import Toolbox
-from milepost.records.events import Checkpointed, RolledBack, TrialResumed
-from milepost.records.history import SET_ASIDE, events_of
+from milepost.records.events import Checkpointed, RolledBack
+from milepost.records.history import events_of
 from milepost.records.workspaces.checkpoints import START, Checkpoints, tree_at
 from milepost.records.workspaces.tree import Tree, overlay, parents
 
@@ -53,12 +53,8 @@ class Workspace:
         """What is saved and judged, given what the agent's sandbox holds. Any thread may ask."""
         return joined(frozen, self._toolbox.state)
 
-    def set_aside(self, milestone: Milestone, round_number: int) -> None:
-        """Saves a round's work so far, where the sandbox still has it."""
-        sitting = len(events_of(self._journal.events, TrialResumed)) + 1
-        self.keep(f"{milestone.id}.{round_number}{SET_ASIDE}{sitting}")
-
     def keep(self, name: str) -> None:
+        """Saves a round's work so far, where the sandbox still has it."""
         with suppress(HarnessError):
             self._save(name, self.with_tool_state(self.sandbox.freeze()))
 
@@ -134,7 +130,9 @@ class Workspace:
 
     def _save(self, name: str, tree: Tree) -> None:
         self.latest = tree
-        self._journal.log(Checkpointed(name=name, changed_bytes=self._checkpoints.save(name, tree)))
+        with self._journal.disk.writing():
+            changed_bytes = self._checkpoints.save(name, tree)
+        self._journal.log(Checkpointed(name=name, changed_bytes=changed_bytes))
 
 
 def copy_paths(tree: Tree, paths: Sequence[str], sandbox: Sandbox) -> None:

@@ -4,14 +4,11 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from milepost.records.chain import digest, file_digest, file_digests, plan_digest, record_digest
 from milepost.records.errors import InputError
-from milepost.records.run_folder import CHECKPOINTS, EVENTS_FILE, OBJECTS, PLAN_FILE, RECORDS_FILE, TRIALS
-
-Json = dict[str, Any]
-_OBJECT_FIELDS = {"command_ran": ("stdin", "output"), "model_called": ("reply",), "task_tool_called": ("result",)}
+from milepost.records.objects import Json, event_in, json_object, objects_of
+from milepost.records.run_folder import EVENTS_FILE, OBJECTS, PLAN_FILE, RECORDS_FILE, TRIALS
 
 
 @dataclass(frozen=True)
@@ -55,14 +52,14 @@ class _Auditor:
         self.sealed = self.events = self.unsealed = 0
 
     def findings(self) -> Iterator[Finding]:
-        plan = _object((self._run / PLAN_FILE).read_bytes())
+        plan = json_object((self._run / PLAN_FILE).read_bytes())
         if not plan:
             yield Finding(PLAN_FILE, "is not a JSON object")
             return
         self._plan = plan_digest(self._run)
         records: dict[str, bytes] = {}
         for number, line in enumerate((self._run / RECORDS_FILE).read_bytes().splitlines(), 1):
-            name = _object(line).get("trial_id")
+            name = json_object(line).get("trial_id")
             if not isinstance(name, str) or name in records:
                 yield Finding(f"{RECORDS_FILE}, line {number}", "is not a record, or repeats one")
             else:
@@ -71,7 +68,7 @@ class _Auditor:
         if (
             plan.get("source") != "milepost"
             and not folders
-            and not any(_object(one).get("seal") for one in records.values())
+            and not any(json_object(one).get("seal") for one in records.values())
         ):
             self.unsealed = len(records)
             return
@@ -90,20 +87,20 @@ class _Auditor:
         lines = data.split(b"\n")
         if not record or not lines[-1]:  # an unfinished trial's last line may be half written
             lines.pop()
-        logged = [_object(line) for line in lines]
+        logged = [json_object(line) for line in lines]
         self.events += len(lines)
-        self._note_objects(folder, logged)
+        self._objects |= objects_of(folder)
         yield from _breaks(where, lines, logged)
-        last = _event(logged[-1]) if logged else {}
+        last = event_in(logged[-1]) if logged else {}
         if not record:
             self.unsealed += 1
             # `resume` takes away the records of errors before it takes those trials up.
-            turns = [event for event in map(_event, logged) if event.get("type") in ("trial_ended", "trial_resumed")]
+            turns = [event for event in map(event_in, logged) if event.get("type") in ("trial_ended", "trial_resumed")]
             if turns and turns[-1].get("outcome") not in (None, "error"):
                 yield Finding(RECORDS_FILE, f"the record of {name} was dropped, or the run was killed just as it ended")
             return
         self.sealed += 1
-        seal = _object(record).get("seal")
+        seal = json_object(record).get("seal")
         if last.get("type") != "sealed" or seal != digest(lines[-1]):
             added = any(seal == digest(line) for line in lines)
             cause = "has events after its seal" if added else "was cut off, or its end was edited or is another trial's"
@@ -120,18 +117,6 @@ class _Auditor:
                 problem = "is missing" if path not in now else "was edited" if path in then else "was added"
                 yield Finding(f"{TRIALS}/{name}/{path}", problem)
 
-    def _note_objects(self, folder: Path, logged: list[Json]) -> None:
-        named = [line.get("original") for line in logged]
-        for event in map(_event, logged):
-            named += [event.get(field) for field in _OBJECT_FIELDS.get(str(event.get("type")), ())]
-        for path in (folder / CHECKPOINTS).glob("*.json"):
-            changed = _object(path.read_bytes()).get("changed")
-            for entry in changed.values() if isinstance(changed, dict) else ():
-                match entry:
-                    case ["file", content, *_]:
-                        named.append(content)
-        self._objects.update(name for name in named if isinstance(name, str))
-
 
 def _breaks(where: str, lines: list[bytes], logged: list[Json]) -> Iterator[Finding]:
     """Each line names the digest of the one before."""
@@ -147,16 +132,3 @@ def _breaks(where: str, lines: list[bytes], logged: list[Json]) -> Iterator[Find
             yield Finding(f"{where}, line {number}", f"is out of order: it was written after line {places[previous]}")
         else:
             yield Finding(f"{where}, line {number}", "follows an event that was edited or dropped")
-
-
-def _event(line: Json) -> Json:
-    event = line.get("event")
-    return event if isinstance(event, dict) else {}
-
-
-def _object(data: bytes) -> Json:
-    try:
-        value = json.loads(data)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}

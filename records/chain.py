@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ class Chain:
         )
         data = msgspec.json.encode(LoggedEvent(at=at, event=masked, previous=self.head, original=original))
         line = _LINE.decode(data)  # so that nothing is written that could not be read
-        append_line(self._file, data)
+        append_lines(self._file, data + b"\n")
         self.head = digest(data)
         return line, msgspec.convert(plain, Event) if original else line.event
 
@@ -81,7 +82,14 @@ def record_digest(line: bytes) -> str:
 
 def plan_digest(run: Path) -> str:
     """Less the options, whose limits `resume` may raise."""
-    return _canonical_digest((run / PLAN_FILE).read_bytes(), less="options")
+    facts = (run / PLAN_FILE).stat()
+    return _plan_digest(run / PLAN_FILE, facts.st_ino, facts.st_size, facts.st_ctime_ns)
+
+
+@lru_cache(maxsize=1)
+def _plan_digest(file: Path, *version: int) -> str:
+    """Every trial's seal names it, and it grows with the number of trials."""
+    return _canonical_digest(file.read_bytes(), less="options")
 
 
 def file_digests(trial: Path) -> dict[str, str]:
@@ -94,9 +102,9 @@ def encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def append_line(path: str, data: bytes) -> None:
+def append_lines(path: str | Path, lines: bytes) -> None:
     with open(path, "ab") as file:
-        file.write(data + b"\n")
+        file.write(lines)
 
 
 def drop_torn_line(path: Path) -> bytes:

@@ -11,7 +11,7 @@ Wanted = TypeVar("Wanted")
 SET_ASIDE = ".paused"  # in the name of a checkpoint of work that was not submitted
 INTERRUPTED = "the run was interrupted during a request, which may have been billed"
 
-# What a resumed trial does again. Spend, steps, questions and approvals are never among these.
+# What a resumed trial does again. Spend and steps are never among these.
 _REDONE = (
     *(e.AgentStopped, e.Submitted, e.Judged, e.RolledBack, e.Checkpointed),
     *(e.MilestoneEnded, e.MilestoneStarted, e.TrialEnded, e.Sealed),
@@ -25,10 +25,32 @@ def events_of(log: Iterable[LoggedEvent], kind: type[Wanted]) -> list[Wanted]:
 def in_force(log: Iterable[LoggedEvent]) -> list[LoggedEvent]:
     """The log less what was done again after an interruption, so that nothing counts twice."""
     kept: list[LoggedEvent] = []
+    asked_in_vain: dict[int, LoggedEvent] = {}  # of a script, in work that was lost
+    for line in log:
+        match line.event:
+            case e.TrialResumed():
+                cut = _resumption_point(kept)
+                kept[cut:] = [later for later in kept[cut:] if not _is_redone(later.event)]
+                asked_in_vain |= {id(later): later for later in kept[cut:] if _request_in(later)}
+            case e.MilestoneStarted():
+                asked_in_vain.clear()
+            case e.Intervened() if request := _request_in(line):
+                if first := next((it for it in asked_in_vain.values() if _request_in(it) == request), None):
+                    kept.remove(asked_in_vain.pop(id(first)))
+        kept.append(line)
+    return kept
+
+
+def less_lost_work(log: Sequence[LoggedEvent]) -> list[LoggedEvent]:
+    """Of a log in force, what counts against the trial's own limits. The agent has to do lost work again."""
+    kept: list[LoggedEvent] = []
     for line in log:
         if isinstance(line.event, e.TrialResumed):
-            cut = _resumption_point(kept)
-            kept[cut:] = [later for later in kept[cut:] if not _is_redone(later.event)]
+            lost = kept[(cut := _resumption_point(kept)) :]
+            # An agent with no model takes one step a round, and does not take it again.
+            has_model = any(not request.oversight for request in events_of(lost, e.ModelRequested))
+            spared = (e.TrialStarted, e.TrialResumed) if has_model else (e.TrialStarted, e.TrialResumed, e.StepTaken)
+            kept[cut:] = [later for later in lost if isinstance(later.event, spared)]
         kept.append(line)
     return kept
 
@@ -80,6 +102,12 @@ def _resumption_point(log: Sequence[LoggedEvent]) -> int:
             case e.Judged():  # a workspace that could not be saved
                 break
     return point
+
+
+def _request_in(line: LoggedEvent) -> tuple[InterventionKind, str] | None:
+    """A question or a request for approval that no real person spent time on."""
+    event = line.event
+    return (event.kind, event.request) if isinstance(event, e.Intervened) and event.request and not event.by else None
 
 
 def _is_redone(event: e.Event) -> bool:

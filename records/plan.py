@@ -30,6 +30,8 @@ class Options(Struct, frozen=True, kw_only=True):
     network: str | None = None
     attempts: Count = 1
     jobs: Count | None = None
+    retries: Count = 3
+    cluster: str | None = None
     run_caps: Caps = Caps()
     trial_caps: Caps = Caps()
     requests_per_minute: Amount | None = None

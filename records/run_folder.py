@@ -24,7 +24,10 @@ PLAN_FILE = "run.json"
 RECORDS_FILE = "records.jsonl"
 OBJECTS = "objects"
 TRIALS = "trials"
+PRESENCE_FILE = ".running"  # says where its process can be reached
+WAITING_PREFIX = ".waiting-"  # likewise, of a file for each item that awaits a person
 # In a trial's folder:
+MEMORY = "memory"
 CHECKPOINTS = "checkpoints"
 ATTACH_FILE = "attach"  # says where a manual trial can be reached, for as long as it is open
 EVENTS_FILE = "events.jsonl"
@@ -39,8 +42,14 @@ def current_versions() -> dict[str, str]:
 
 def require_unused(path: Path) -> None:
     """Nothing is ever written over."""
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+    if path.exists() and (not path.is_dir() or not all(map(_is_false_start, path.iterdir()))):
         raise InputError(f"{path}: already exists and is not an empty folder. Choose a new name, or remove it.")
+
+
+def _is_false_start(file: Path) -> bool:
+    """Whether a run that was killed before its plan was written may have left this."""
+    drafts = [_draft_of(file.with_name(name)) for name in (PLAN_FILE, RECORDS_FILE)]
+    return file in drafts or (file.name == RECORDS_FILE and not file.lstat().st_size)
 
 
 def claim_folder(path: Path) -> None:
@@ -77,8 +86,8 @@ class RunWriter:
                 if line.strip() and not _is_torn(line)
             )
             lines = [line.rstrip() + b"\n" for line in whole if json.loads(line)["trial_id"] in wanted]
-        _replace(path / PLAN_FILE, [msgspec.json.format(msgspec.json.encode(stored)) + b"\n"])
         _replace(path / RECORDS_FILE, lines)
+        _replace(path / PLAN_FILE, [msgspec.json.format(msgspec.json.encode(stored)) + b"\n"])
 
     def append(self, records: Iterable[Record]) -> None:
         with self._lock, (self.path / RECORDS_FILE).open("ab") as file:
@@ -87,9 +96,13 @@ class RunWriter:
             os.fsync(file.fileno())
 
 
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.new")
+
+
 def _replace(path: Path, lines: Iterable[bytes]) -> None:
     """All or nothing."""
-    draft = path.with_name(f".{path.name}.new")
+    draft = _draft_of(path)
     with draft.open("wb") as file:
         file.writelines(lines)
         file.flush()

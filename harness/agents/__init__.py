@@ -34,21 +34,21 @@ class NamedAgent:
     kind: AgentKind
 
 
-def parse_agents(options: Sequence[str]) -> list[NamedAgent]:
+def parse_agents(options: Sequence[str], *, on_workers: bool = False) -> list[NamedAgent]:
     agents: dict[str, NamedAgent] = {}
-    for agent in map(_parse, options):
+    for agent in (_parse(option, on_workers) for option in options):
         if agents.setdefault(agent.name, agent) is not agent:
             raise InputError(f"--agent: two agents are called '{agent.name}'. Name one by writing NAME=SPEC.")
     return list(agents.values())
 
 
-def _parse(option: str) -> NamedAgent:
+def _parse(option: str, on_workers: bool) -> NamedAgent:
     name, equals, text = option.partition("=")
     # An equals sign after `kind:` belongs to the spec, as in `simulated:skill=0.9`.
     if not (name and equals) or (":" in name and (_names_an_agent(name) or not _names_an_agent(text))):
         name, text = "", option
     kind, _, argument = text.partition(":")
-    found, usual_name = _resolve(kind, Spec(f"--agent {text}", argument))
+    found, usual_name = _resolve(kind, Spec(f"--agent {text}", argument, on_workers=on_workers))
     return NamedAgent(name or (usual_name and usual_name + text.removeprefix(kind)) or text, text, found)
 
 

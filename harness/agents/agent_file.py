@@ -78,7 +78,7 @@ class AgentFile(msgspec.Struct, frozen=True, kw_only=True):
         model, inline = _split(asked.argument)
         settings = self.settings | asked.given(inline)
         origin = asked.origin if asked.argument else str(path)
-        return model, Spec(origin, "", settings, self.providers | dict(asked.providers), path.parent)
+        return model, Spec(origin, "", settings, self.providers | dict(asked.providers), path.parent, asked.on_workers)
 
 
 def _split(argument: str) -> tuple[str, str]:

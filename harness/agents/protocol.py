@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
+from milepost.harness.disk import Disk
 from milepost.harness.gateway.access import Access
 from milepost.harness.sandboxes.protocol import Layer
 from milepost.harness.sandboxes.result import CommandResult
@@ -128,6 +129,17 @@ class Agent(Protocol):
 
 
 @runtime_checkable
+class Remembering(Protocol):
+    """An agent whose state can outlast an interruption."""
+
+    def remember(self) -> Any:
+        """Its state between rounds or after a pause, as JSON's types. None if it has none."""
+
+    def recall(self, state: Any) -> bool:
+        """Called before any work. Gives whether it could take the state back."""
+
+
+@runtime_checkable
 class Finishing(Protocol):
     """An agent with something to do after the last verdict, however the trial ends."""
 
@@ -144,6 +156,7 @@ class Assignment:
     folder: Path  # the trial's, in the run
     note: Callable[[str], None]  # prints a line for the user
     seeds: Sequence[int] = ()  # as given by --seed
+    disk: Disk = field(default_factory=Disk)  # for writing to `folder`
 
 
 @dataclass(frozen=True)
@@ -159,3 +172,5 @@ class AgentKind:
     version: str = ""  # whatever besides its SPEC decides how it behaves; a run is not resumed if this changes
     admit: Callable[[Task, int], None] = lambda task, attempt: None  # raises `InputError` for a trial that it can't do
     warnings: Callable[[], list[str]] = list  # shown before the run
+    stays_because: str | None = None  # why it can't be sent to a worker
+    own_module: str | None = None  # a file of the user's that has to go with it

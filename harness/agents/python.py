@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import inspect
+import json
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -18,6 +19,7 @@ import msgspec
 from milepost.harness.agents.plugin_bench import PluginBench
 from milepost.harness.agents.protocol import AgentKind, FullBench, Round
 from milepost.harness.agents.spec import Spec
+from milepost.harness.errors import HarnessError
 from milepost.harness.gateway.access import GatewaySettings
 from milepost.records.errors import InputError, suggest
 from milepost.records.events import AgentCrashed
@@ -48,6 +50,27 @@ class PluginAgent:
             return None
         narrow.raise_any_halt(claim)
         return claim
+
+    def remember(self) -> object:
+        if not hasattr(self._plugin, "save_state"):
+            return None
+        with _as_missing_data("save_state"):
+            return json.loads(json.dumps(self._plugin.save_state()))
+
+    def recall(self, state: object) -> bool:
+        with _as_missing_data("load_state"):
+            self._plugin = self._construct()
+            self._plugin.load_state(state)
+        return True
+
+
+@contextmanager
+def _as_missing_data(method: str) -> Iterator[None]:
+    """These methods are no part of the agent's work, so their faults say nothing of it."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise HarnessError(f"the plug-in's {method} failed: {_describe(error)}") from None
 
 
 def parse(spec: Spec) -> AgentKind:
@@ -86,12 +109,16 @@ def _kind(plugin: Any, spec: Spec, given: dict[str, Any]) -> AgentKind:
         inspect.signature(work).bind(None, None)
     if inspect.iscoroutinefunction(work):
         raise spec.error("`work` can't be async. Call asyncio.run inside a plain method.")
+    if hasattr(plugin, "save_state") != hasattr(plugin, "load_state"):
+        raise spec.error("a plug-in has both `save_state` and `load_state`, or neither. Add the other.")
+    file = _source_of(plugin)
     metered = access.routes or getattr(plugin, "uses_model", True) is False
     return AgentKind(
         lambda assignment: PluginAgent(construct),
         access=access,
         unmetered_because=None if metered else UNMETERED,
-        version=_source_digest(plugin),
+        version=hashlib.sha256(file.read_bytes()).hexdigest() if file else "",
+        own_module=plugin.__module__ if file and "site-packages" not in file.parts else None,
     )
 
 
@@ -138,9 +165,9 @@ def _checked(claim: object) -> Claim | None:
     return msgspec.convert(msgspec.structs.asdict(claim), Claim)
 
 
-def _source_digest(plugin: type) -> str:
+def _source_of(plugin: type) -> Path | None:
     file = getattr(sys.modules.get(plugin.__module__), "__file__", None)
-    return hashlib.sha256(Path(file).read_bytes()).hexdigest() if file and Path(file).is_file() else ""
+    return Path(file) if file and Path(file).is_file() else None
 
 
 @contextmanager

@@ -23,6 +23,7 @@ class Spec:
     settings: Mapping[str, Any] = field(default_factory=dict)
     providers: Mapping[str, Provider] = field(default_factory=dict)
     folder: Path = Path()  # what its paths are relative to
+    on_workers: bool = False  # so that addresses and keys are for them to find
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.origin}: {problem}")
@@ -76,7 +77,8 @@ class Spec:
                 f"'{provider}' is not a provider. {suggest(provider, providers)} "
                 "For another server that speaks Chat Completions, write openai/MODEL and set OPENAI_BASE_URL."
             )
-        return Route(provider, model, find_endpoint(provider, providers[provider], os.environ))
+        environment = None if self.on_workers else os.environ
+        return Route(provider, model, find_endpoint(provider, providers[provider], environment))
 
     def access(self, settings: GatewaySettings, *routes: Route) -> Access:
         """To these models, and to the `other_models` in its settings."""

@@ -10,7 +10,7 @@ from milepost.harness.checks.exhibit import Exhibit
 from milepost.harness.checks.files import UnreadableError
 from milepost.harness.checks.hearing import AbnormalError, Hearing
 from milepost.harness.checks.protocol import Finding, abnormal, listed
-from milepost.harness.sandboxes.protocol import SandboxLostError, SandboxWreckedError
+from milepost.harness.sandboxes.protocol import EngineLostError, SandboxLostError, SandboxWreckedError
 from milepost.harness.sandboxes.sandbox import OpenSandbox, RefusedError, Sandbox
 from milepost.harness.tasks.task import Check
 
@@ -42,10 +42,7 @@ class Examiner:
         return self._consultant is not None or not CHECK_KINDS[check.spec.kind].model_judged
 
     def examine(self, check: Check) -> Examination:
-        """A sandbox lost once may be bad luck. Lost twice, the check or the work did it.
-
-        If the engine is what broke, the second sandbox won't start, and that is raised.
-        """
+        """A sandbox lost once may be bad luck. Lost twice, the check or the work did it."""
         if self._exhibit.live:
             return self._run_in_place(self._exhibit.live, check)
         for _ in range(2):
@@ -54,6 +51,8 @@ class Examiner:
                 return self._run(sandbox, check)
             except RefusedError as error:
                 return Examination(abnormal(f"could not be set up ({error})"))
+            except EngineLostError:
+                raise
             except SandboxLostError:
                 self._discard()
         return Examination(abnormal("brought its sandbox down"))

@@ -31,6 +31,10 @@ class Route:
     model: str
     endpoint: Endpoint
 
+    def __reduce__(self) -> tuple[type["Route"], tuple[str, str, Endpoint]]:
+        """Without `served`, which depends on the address."""
+        return Route, (self.provider, self.model, self.endpoint)
+
     @property
     def name(self) -> str:
         return f"{self.provider}/{self.model}"

@@ -50,6 +50,8 @@ class Books:
             return Spend()
         whole = reply is not None and not failure
         price = entry.route.served.price(usage, self._rates) if usage else _unknown(failure, whole=whole)
+        with self._journal.disk.writing():
+            kept = self._store.add_bytes(b"".join(incoming.chunks)) if keep and used else None
         called = e.ModelCalled(
             request=requested.request,
             model=requested.model,
@@ -62,7 +64,7 @@ class Books:
             seconds=time.monotonic() - entry.started,
             tool_calls=tuple(call.name[:100] for call in reply.calls) if reply else (),
             used=used,
-            reply=self._store.add_bytes(b"".join(incoming.chunks)) if keep and used else None,
+            reply=kept,
         )
         self._journal.log(called)
         for tool, calls in reply.hosted_calls.items() if reply else ():

@@ -1,8 +1,9 @@
 """Where a provider is, and the key that opens it."""
 
+import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
 from typing import Literal
 from urllib.parse import urlsplit
@@ -35,6 +36,12 @@ class Endpoint:
     key_variable: str
     url_setting: str  # where the user sets the address
     requests_per_minute: float | None = None
+    source: tuple[str, Provider] | None = None
+
+    def __reduce__(self) -> tuple[Callable[[str, Provider], "Endpoint"], tuple[str, Provider]]:
+        """No key is ever pickled: the worker that loads this finds its own."""
+        assert self.source
+        return _find_here, self.source
 
     @property
     def host(self) -> str:
@@ -54,15 +61,21 @@ class Endpoint:
         return re.sub(r"[\w-]{0,40}\*{3,}[\w-]*", "[key]", text)
 
 
-def find_endpoint(name: str, provider: Provider, environment: Mapping[str, str]) -> Endpoint:
-    """The variables go by the provider's name, so one provider's key is never sent to another."""
+def find_endpoint(name: str, provider: Provider, environment: Mapping[str, str] | None) -> Endpoint:
+    """The variables go by the provider's name, so one provider's key is never sent to another.
+
+    With no `environment` it has no address or key, and is only fit to be sent to a worker.
+    """
     prefix = re.sub(r"\W", "_", name.upper())
     url_setting = f"providers.{name}.base_url" if provider.base_url else f"{prefix}_BASE_URL"
+    key_variable = provider.key_variable or f"{prefix}_API_KEY"
+    blank = Endpoint(provider.api, "", "", key_variable, url_setting, provider.requests_per_minute, (name, provider))
+    if environment is None:
+        return blank
     usual = DEFAULT_URLS[provider.api]
     url = provider.base_url or environment.get(url_setting, "").strip() or (usual if name == provider.api else "")
-    key_variable = provider.key_variable or f"{prefix}_API_KEY"
     key = environment.get(key_variable, "").strip()
-    endpoint = Endpoint(provider.api, url.rstrip("/"), key, key_variable, url_setting, provider.requests_per_minute)
+    endpoint = replace(blank, base_url=url.rstrip("/"), key=key)
     hostname = _hostname(url)
     if not hostname:
         raise InputError(f"{url_setting} is not an http(s) address. Write it like {usual}.")
@@ -76,6 +89,10 @@ def find_endpoint(name: str, provider: Provider, environment: Mapping[str, str])
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{key_variable} holds characters that no key has. Copy the key again.")
     return endpoint
+
+
+def _find_here(name: str, provider: Provider) -> Endpoint:
+    return find_endpoint(name, provider, os.environ)
 
 
 def _hostname(url: str) -> str | None:

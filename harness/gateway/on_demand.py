@@ -23,7 +23,8 @@ class GatewayOnDemand:
         note: Callable[[str], None],
         earlier: Sequence[Event],
     ) -> None:
-        self._arguments = rates, store, per_minute, note, earlier
+        self.lessons = _telling_in(earlier)
+        self._arguments = rates, store, per_minute, note, self.lessons
         self._lock = threading.Lock()
         self._gateway: Gateway | None = None
 
@@ -41,3 +42,10 @@ class GatewayOnDemand:
     def close(self) -> None:
         if self._gateway:
             self._gateway.close()
+
+
+def _telling_in(earlier: Sequence[Event]) -> list[Event]:
+    """Each model's longest reply, and the times that it passed its bounds."""
+    calls = [(event.tokens.output, event) for event in earlier if isinstance(event, ModelCalled) and event.tokens]
+    longest = {call.model: call for _, call in sorted(calls, key=lambda pair: pair[0])}
+    return [*longest.values(), *(event for event in earlier if isinstance(event, BoundsWidened))]

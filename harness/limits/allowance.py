@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from milepost.harness.errors import AgentStoppedError, HarnessError, ProviderError, RunPausedError, SteppedInError
 from milepost.harness.limits.clock import Clock
-from milepost.harness.limits.ledger import Ledger, Spend, total
+from milepost.harness.limits.ledger import Ledger, Spend
 from milepost.harness.limits.run_limits import RunLimits
 from milepost.records.plan import Caps
 from milepost.records.record import Stop
@@ -106,9 +106,9 @@ class Allowance:
         self.require_step()
         self.check()
         with self.run.lock:
-            if self.run.ledger.passed_by(Spend(steps=1)) is Stop.STEPS:
+            if not self.run.ledger.take_step():
                 raise self.reach(self.run.ledger, Stop.STEPS)
-            self._book(Spend(steps=1))
+            self._own.take_step()
 
     def reserve(self, quote: Quote) -> Reservation | None:
         """None means that calls in flight hold the room for now. Raises if there will never be enough."""
@@ -118,6 +118,7 @@ class Allowance:
             for ledger, least in zip(self._ledgers, (quote.least, quote.least_for_run), strict=True):
                 if ledger is self.run.ledger:
                     self.check()
+                    ledger.refresh()
                 if not (stop := ledger.passed_by(chosen.most)):
                     continue
                 if ledger.held:
@@ -127,15 +128,15 @@ class Allowance:
                     smallest = quote.at(min(least, chosen.max_output))
                     raise self.reach(ledger, ledger.passed_by(smallest) or stop, smallest)
                 chosen = Reservation(quote.at(cap), cap, (ledger, ledger.passed_by(quote.at(cap + 1)) or stop))
-            for ledger in self._ledgers:
-                ledger.held.add(chosen.most)
+            if not self.run.ledger.hold(chosen.most):  # a trial on another worker was quicker
+                return None
+            self._own.hold(chosen.most)
             return chosen
 
     def settle(self, reservation: Reservation, spent: Spend) -> None:
         with self.run.lock:
             for ledger in self._ledgers:
-                ledger.held.discard(reservation.most)
-            self._book(spent)
+                ledger.settle(reservation.most, spent)
 
     def reach(self, ledger: Ledger, limit: Stop, wanted: Spend | None = None) -> Exception:
         if ledger is self.run.ledger:
@@ -150,10 +151,6 @@ class Allowance:
 
     def _paused(self) -> Exception:
         return self.halt(RunPausedError(self.run.pause and self.run.pause.reason))
-
-    def _book(self, spent: Spend) -> None:
-        for ledger in self._ledgers:
-            ledger.spent = total([ledger.spent, spent])
 
 
 def _longest_reply(ledger: Ledger, quote: Quote, least: int, too_long: int) -> int | None:

@@ -53,6 +53,25 @@ class Ledger:
         self.spent = spent
         self.held: set[Spend] = set()
 
+    def refresh(self) -> None:
+        """For a ledger that is kept on another machine."""
+
+    def hold(self, amount: Spend) -> bool:
+        """Gives whether there was room."""
+        if has_room := not self.passed_by(amount):
+            self.held.add(amount)
+        return has_room
+
+    def settle(self, held: Spend, spent: Spend) -> None:
+        self.held.discard(held)
+        self.spent = total([self.spent, spent])
+
+    def take_step(self) -> bool:
+        """Gives whether there was room."""
+        if has_room := self.passed_by(Spend(steps=1)) is not Stop.STEPS:
+            self.spent = total([self.spent, Spend(steps=1)])
+        return has_room
+
     def passed_by(self, amount: Spend) -> Stop | None:
         """The limit that this could pass, were every reservation spent in full."""
         after = total([self.spent, *self.held, amount])

@@ -31,7 +31,7 @@ class Controls:
         return None if self.policy == Policy() else f"sha256:{hashlib.sha256(encoded).hexdigest()}"
 
 
-def load_controls(path: Path | None) -> Controls:
+def load_controls(path: Path | None, *, on_workers: bool = False) -> Controls:
     if path is None:
         return Controls()
     data = read_settings(path, SCHEMA)
@@ -39,7 +39,7 @@ def load_controls(path: Path | None) -> Controls:
     _require_sense(path, policy)
     providers = msgspec.convert(data.get("providers", {}), dict[str, Provider])
     routes = {
-        job: Spec(f"{path}: models.{job}", "", providers=providers).route(name)
+        job: Spec(f"{path}: models.{job}", "", providers=providers, on_workers=on_workers).route(name)
         for job, name in data.get("models", {}).items()
     }
     return Controls(policy, routes, data.get("notify"), data.get("wait_minutes"))

@@ -65,7 +65,7 @@ def regrade(request: Request, note: Callable[[str], None]) -> Changes:
     source, out = run.path.resolve(), request.out.resolve()
     with (
         chdir(Path.cwd() if request.targets else home),
-        set_stage(selection, sandbox, trusted=False, out=[out]) as stage,
+        set_stage(selection, sandbox, trusted=False, out=out) as stage,
     ):
         _keep_the_runs_tasks(stage, run)
         for line in _left_alone(run, stage):

@@ -1,9 +1,10 @@
 """Places to run agents and checks."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from milepost.harness.owner import Owner
 from milepost.harness.sandboxes.protocol import Backend, UnavailableError
 from milepost.records.errors import InputError
 
@@ -12,26 +13,26 @@ from milepost.records.errors import InputError
 class Site:
     """What a backend needs to know of the run that it serves."""
 
-    owner: str = ""
+    owner: Owner = field(default_factory=Owner)
     hidden: Sequence[Path] = ()  # folders that no sandbox may see
 
 
 def _docker(site: Site) -> Backend:
     from milepost.harness.sandboxes.docker import DockerBackend
 
-    return DockerBackend(site.owner)
+    return DockerBackend(site.owner.name)
 
 
 def _bubblewrap(site: Site) -> Backend:
     from milepost.harness.sandboxes.bubblewrap import BubblewrapBackend
 
-    return BubblewrapBackend(site.hidden)
+    return BubblewrapBackend(site.owner, site.hidden)
 
 
 def _process(site: Site) -> Backend:
     from milepost.harness.sandboxes.process import ProcessBackend
 
-    return ProcessBackend()
+    return ProcessBackend(site.owner)
 
 
 # In order of preference.

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from milepost.harness.owner import Owner
 from milepost.harness.sandboxes.line import executor_argv
 from milepost.harness.sandboxes.local import PYTHON, SYSTEM_PATH, Child, Toolchain, lacks_on_host
 from milepost.harness.sandboxes.protocol import Environment, Layer, Layout, UnavailableError
@@ -32,7 +33,7 @@ class BubblewrapBackend:
     name = "bubblewrap"
     isolated = True
 
-    def __init__(self, hidden: Iterable[Path] = ()) -> None:
+    def __init__(self, owner: Owner, hidden: Iterable[Path]) -> None:
         """`hidden` folders are covered up, should they lie among the system's."""
         program = shutil.which("bwrap")
         if not program:
@@ -45,7 +46,7 @@ class BubblewrapBackend:
                 "which most containers forbid and Ubuntu allows only through an AppArmor profile for bwrap."
             )
         self._can_cap_disk = "--size" in _run([program, "--help"]).stdout
-        self._toolchain = Toolchain()
+        self._toolchain = Toolchain(owner)
         self._mounts = self._plan_mounts([OWN_SOURCE, *hidden])
 
     def describe(self) -> str:

@@ -5,9 +5,8 @@ from typing import Any
 
 from docker.types import LogConfig
 
-from milepost.harness.errors import HarnessError
 from milepost.harness.sandboxes.docker_box import DockerBox, WholeDockerBox, settings_in
-from milepost.harness.sandboxes.engine import ENGINE_ERRORS, LABEL, connect, root_cause
+from milepost.harness.sandboxes.engine import ENGINE_ERRORS, LABEL, connect, failure
 from milepost.harness.sandboxes.images import Images
 from milepost.harness.sandboxes.line import executor_argv
 from milepost.harness.sandboxes.protocol import (
@@ -25,7 +24,7 @@ class DockerBackend:
     isolated = True
 
     def __init__(self, owner: str = "") -> None:
-        """`owner` labels the containers, so that a person can tell whose they are."""
+        """`owner` labels the containers, so that those left behind can be found."""
         self._client = connect()
         self._images = Images(self._client)
         self._owner = owner
@@ -48,7 +47,7 @@ class DockerBackend:
                 return self._start_whole(image, environment, environment.container)
             return self._start_sealed(image, environment)
         except ENGINE_ERRORS as error:
-            raise HarnessError(f"the engine could not start a container: {root_cause(error)}") from None
+            raise failure("the engine could not start a container", error) from None
 
     def close(self) -> None:
         self._client.close()

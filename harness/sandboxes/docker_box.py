@@ -8,12 +8,11 @@ from typing import Any
 
 import docker
 
-from milepost.harness.sandboxes.engine import ENGINE_ERRORS, root_cause
+from milepost.harness.sandboxes.engine import ENGINE_ERRORS, failure
 from milepost.harness.sandboxes.protocol import (
     ImageSettings,
     Layout,
     Probe,
-    SandboxLostError,
     SandboxWreckedError,
     loss,
 )
@@ -61,7 +60,7 @@ class DockerBox:
             state = self._api.inspect_container(self._container)["State"]
             out_of_memory = state["OOMKilled"] and not self._was_killed(datetime.fromisoformat(state["FinishedAt"]))
         except ENGINE_ERRORS as error:
-            raise SandboxLostError(f"the container or its engine went away: {root_cause(error)}") from None
+            raise failure("the container or its engine went away", error) from None
         if out_of_memory:
             raise SandboxWreckedError("the sandbox ran out of memory")
         raise loss(state["ExitCode"], self._stderr.decode(errors="replace"))
@@ -103,7 +102,7 @@ class WholeDockerBox(DockerBox):
         try:
             changes = self._api.diff(self._container) or ()
         except ENGINE_ERRORS as error:
-            raise SandboxLostError(f"the container or its engine went away: {root_cause(error)}") from None
+            raise failure("the container or its engine went away", error) from None
         return {change["Path"].lstrip("/"): change["Kind"] != REMOVED for change in changes}
 
 

@@ -1,12 +1,13 @@
 """Finds a container engine."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import docker
-from docker.errors import DockerException
+from docker.errors import APIError, DockerException, NotFound
 
-from milepost.harness.sandboxes.protocol import UnavailableError
+from milepost.harness.sandboxes.protocol import EngineLostError, SandboxLostError, UnavailableError
 
 # The SDK's connection errors come from `requests`, which derives them from OSError.
 ENGINE_ERRORS = (DockerException, OSError)
@@ -39,6 +40,22 @@ def connect() -> docker.DockerClient:
         "`systemctl --user start podman.socket`."
     )
     raise UnavailableError(f"no container engine answers{where} ({causes[0]}). {remedy}")
+
+
+def remove_containers(client: docker.DockerClient, owner: str) -> int:
+    """Gives their number."""
+    try:
+        found = client.api.containers(all=True, quiet=True, filters={"label": f"{LABEL}={owner}"})
+        for container in found:
+            with suppress(NotFound):
+                client.api.remove_container(container["Id"], force=True, v=True)
+    except ENGINE_ERRORS as error:
+        raise UnavailableError(f"the engine could not remove a container ({root_cause(error)}).") from None
+    return len(found)
+
+
+def failure(what: str, error: BaseException) -> SandboxLostError:
+    return (SandboxLostError if isinstance(error, APIError) else EngineLostError)(f"{what}: {root_cause(error)}")
 
 
 def build_network() -> str | None:

@@ -4,7 +4,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from milepost.harness.owner import Owner
 from milepost.harness.sandboxes.protocol import Environment, Layer, SandboxLostError, loss
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -37,8 +37,8 @@ def lacks_on_host(environment: Environment, layer: Layer | None) -> str | None:
 class Toolchain:
     """A virtual environment with this Python and pytest, and nothing else: Milepost's own holds the solutions."""
 
-    def __init__(self) -> None:
-        self._temporary = tempfile.TemporaryDirectory(prefix="milepost-python-")
+    def __init__(self, owner: Owner) -> None:
+        self._temporary = owner.temporary_folder()
         self.folder = Path(self._temporary.name)
         site = self.folder / "lib" / f"python3.{sys.version_info.minor}" / "site-packages"
         site.mkdir(parents=True)

@@ -1,11 +1,11 @@
 """No isolation at all: a temporary folder, and a child process with the user's own rights."""
 
 import os
-import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from milepost.harness.owner import Owner
 from milepost.harness.sandboxes.line import executor_argv
 from milepost.harness.sandboxes.local import PYTHON, SYSTEM_PATH, Child, Toolchain, lacks_on_host
 from milepost.harness.sandboxes.protocol import Environment, Layer, Layout
@@ -15,8 +15,9 @@ class ProcessBackend:
     name = "process"
     isolated = False
 
-    def __init__(self) -> None:
-        self._toolchain = Toolchain()
+    def __init__(self, owner: Owner) -> None:
+        self._owner = owner
+        self._toolchain = Toolchain(owner)
 
     def describe(self) -> str:
         return "no isolation"
@@ -28,15 +29,15 @@ class ProcessBackend:
         pass
 
     def start(self, environment: Environment, layer: Layer | None = None) -> "ProcessBox":
-        return ProcessBox(f"{self._toolchain.folder}/bin:{SYSTEM_PATH}:{os.environ.get('PATH', '/bin')}")
+        return ProcessBox(self._owner, f"{self._toolchain.folder}/bin:{SYSTEM_PATH}:{os.environ.get('PATH', '/bin')}")
 
     def close(self) -> None:
         self._toolchain.close()
 
 
 class ProcessBox(Child):
-    def __init__(self, path: str) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="milepost-sandbox-", ignore_cleanup_errors=True)
+    def __init__(self, owner: Owner, path: str) -> None:
+        self._folder = owner.temporary_folder()
         self._lifetime = threading.Lock()
         self._destroyed = False
         root = Path(self._folder.name).resolve()

@@ -7,11 +7,12 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from milepost.harness.errors import HarnessError
+from milepost.harness.errors import PassingError
 
 RUNTIME = "/.milepost"  # where an image that is not ours gets a Python for the executor
 RUNTIME_PYTHON = f"{RUNTIME}/path/python3"
 SETUP_SCRIPT = "setup.sh"
+ENGINE_RESTARTED = 255  # the status that Docker gives the containers that it finds dead as it starts
 
 
 class Recipe(Struct, frozen=True, kw_only=True):
@@ -78,21 +79,29 @@ class Layer(Struct, frozen=True, kw_only=True):
     script: str
 
 
-class SandboxLostError(HarnessError):
+class SandboxLostError(PassingError):
     """The line to the executor broke."""
+
+
+class EngineLostError(SandboxLostError):
+    """The engine does not answer, which nothing in a sandbox can bring about."""
 
 
 class ExecutorCrashedError(SandboxLostError):
     """The executor ended by itself, and was not killed from outside."""
 
+    may_pass = False
+
 
 class SandboxWreckedError(SandboxLostError):
     """It broke because of what ran inside."""
 
+    may_pass = False
+
 
 def loss(status: int, last_words: str) -> SandboxLostError:
     """Why the line broke, going by the exit status of the container or sandbox."""
-    from_outside = status <= 0 or status in (128 + signal.SIGKILL, 128 + signal.SIGTERM)
+    from_outside = status <= 0 or status in (128 + signal.SIGKILL, 128 + signal.SIGTERM, ENGINE_RESTARTED)
     message = f"the container stopped with status {status}. {last_words.strip()[-500:]}".strip()
     return (SandboxLostError if from_outside else ExecutorCrashedError)(message)
 

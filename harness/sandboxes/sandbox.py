@@ -47,6 +47,7 @@ class Sandbox:
         self.wreck: SandboxWreckedError | None = None
         self._box = self._start()
         self.workspace = self._box.layout.workspace
+        self._home = f"{self._box.layout.temporary[0]}/.home"
         self.scratch = f"{self._box.layout.temporary[0]}/.milepost"
         try:
             self._connect()
@@ -91,8 +92,11 @@ class Sandbox:
 
     def lay(self, tree: Tree, root: str | None = None) -> None:
         """Writes `tree` over the workspace, or over another folder."""
-        self._request(chain([{"op": "lay", "root": root or self.workspace}], self._entries(tree), [{"end": True}]))
+        self._lay(tree, root or self.workspace, self._store)
         self._known.update(_files(tree))
+
+    def lay_home(self, tree: Tree, store: Store) -> None:
+        self._lay(tree, self._home, store)
 
     def install(self, name: str, program: bytes) -> None:
         """Puts a program on the PATH."""
@@ -122,12 +126,19 @@ class Sandbox:
         """
         return self._freeze()
 
+    def freeze_home(self, store: Store, max_bytes: int) -> Tree:
+        return self._take_tree({"root": self._home, "known": {}, "max_bytes": max_bytes}, store)
+
     def _freeze(self, **which: object) -> Tree:
+        known = {path: [entry.content, entry.size] for path, entry in self._known.items()}
+        tree = self._take_tree(which | {"known": known, "max_bytes": self._environment.frozen_bytes}, self._store)
+        self._known = _files(tree)
+        return tree
+
+    def _take_tree(self, which: Message, store: Store) -> Tree:
         request = which | {
             "op": "freeze",
-            "known": {path: [entry.content, entry.size] for path, entry in self._known.items()},
             "litter": trees.LITTER.pattern,
-            "max_bytes": self._environment.frozen_bytes,
             "max_file_bytes": trees.MAX_FILE_BYTES,
             "max_entries": trees.MAX_ENTRIES,
             "max_depth": trees.MAX_DEPTH,
@@ -135,11 +146,12 @@ class Sandbox:
         try:
             with self._line.turn:
                 self._line.cut_in(request)
-                tree = dict(sorted(map(self._take_entry, iter(self._receive, {}))))
+                return dict(sorted(self._take_entry(sent, store) for sent in iter(self._receive, {})))
         except LineBrokenError:
             raise self._lost() from None
-        self._known = _files(tree)
-        return tree
+
+    def _lay(self, tree: Tree, root: str, store: Store) -> None:
+        self._request(chain([{"op": "lay", "root": root}], self._entries(tree, store), [{"end": True}]))
 
     def _hold(self, change: int) -> None:
         # A sandbox that has gone does no work, and whoever uses it next will learn why.
@@ -147,23 +159,23 @@ class Sandbox:
             self._line.cut_in({"op": "hold", "change": change})
             self._line.receive()
 
-    def _take_entry(self, sent: Message) -> tuple[str, Entry]:
+    def _take_entry(self, sent: Message, store: Store) -> tuple[str, Entry]:
         content, size = sent.get("content", ""), sent.get("size", 0)
         if "chunks" in sent:
-            content, size = self._store.add(b64decode(self._receive()["data"]) for _ in range(sent["chunks"]))
+            content, size = store.add(b64decode(self._receive()["data"]) for _ in range(sent["chunks"]))
         return sent["path"], Entry(Kind(sent["kind"]), content, sent.get("mode", 0), size)
 
-    def _entries(self, tree: Tree) -> Iterator[Message]:
+    def _entries(self, tree: Tree, store: Store) -> Iterator[Message]:
         for path, entry in sorted(tree.items()):
             if entry.kind is not Kind.SKIPPED:
                 yield {"path": path, **entry._asdict()}
             if entry.kind is Kind.FILE:
-                yield from ({"data": b64encode(chunk).decode()} for chunk in self._store.chunks(entry.content))
+                yield from ({"data": b64encode(chunk).decode()} for chunk in store.chunks(entry.content))
 
     def _connect(self) -> None:
         layout = self._box.layout
         temporary = layout.temporary[0]
-        env = {"HOME": f"{temporary}/.home", "TMPDIR": temporary, "LANG": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1"}
+        env = {"HOME": self._home, "TMPDIR": temporary, "LANG": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1"}
         greeting = {
             "workspace": layout.workspace,
             "temporary": layout.temporary,

@@ -10,6 +10,7 @@ from milepost.harness.supervisors.protocol import Answer, Approval, ApprovalRequ
 from milepost.harness.tasks.spec import AnswerRule, Rule
 from milepost.harness.tasks.task import QUESTION_WORDS, Milestone, Task
 from milepost.records.events import Intervened, InterventionKind, LoggedEvent, MilestoneStarted
+from milepost.records.history import less_lost_work
 
 NEUTRAL_REPLY = "I have nothing to add to what you were given. Use your own judgment."
 NO_MORE_QUESTIONS = "I can take no more questions in this milestone."
@@ -25,7 +26,7 @@ class RuleBook:
         self._answered: set[AnswerRule] = set()
         self._asked: Counter[str] = Counter()
         milestones = {milestone.id: milestone for milestone in task.milestones}
-        for line in log:
+        for line in less_lost_work(log):
             match line.event:
                 case MilestoneStarted(milestone=name):
                     current = milestones[name]

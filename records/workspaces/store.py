@@ -3,33 +3,45 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 CHUNK_BYTES = 1024**2
+PARTIAL = "partial-"
 
 
 class Store:
     """Threads may share one. It reads through to `beneath`, and writes only to its own folder."""
 
-    def __init__(self, folder: Path, beneath: "Store | None" = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        beneath: "Store | None" = None,
+        guard: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
+        """Every write is made within `guard`."""
+        self._guard = guard
         self._folder = folder
         self._beneath = beneath
 
     def add(self, chunks: Iterable[bytes]) -> tuple[str, int]:
         """Stores content, and gives its digest and size."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        digest = hashlib.sha256()
-        with tempfile.NamedTemporaryFile(dir=self._folder, prefix="partial-", delete=False) as file:
-            for chunk in chunks:
-                digest.update(chunk)
-                file.write(chunk)
-            size = file.tell()
-            os.fchmod(file.fileno(), 0o644)
-        if self.holds(digest.hexdigest()):  # renaming over a file makes some file systems sync it
-            os.unlink(file.name)
-        else:
-            os.replace(file.name, self._folder / digest.hexdigest())
+        with self._guard():
+            self._folder.mkdir(parents=True, exist_ok=True)
+            descriptor, partial = tempfile.mkstemp(dir=self._folder, prefix=PARTIAL)
+            try:
+                digest = hashlib.sha256()
+                with open(descriptor, "wb") as file:
+                    for chunk in chunks:
+                        digest.update(chunk)
+                        file.write(chunk)
+                    size = file.tell()
+                    os.fchmod(descriptor, 0o644)
+                if not self.holds(digest.hexdigest()):  # renaming over a file makes some file systems sync it
+                    os.replace(partial, self._folder / digest.hexdigest())
+            finally:
+                Path(partial).unlink(missing_ok=True)
         return digest.hexdigest(), size
 
     def add_bytes(self, data: bytes) -> str:

@@ -15,12 +15,14 @@ from pathlib import Path
 from uuid import uuid4
 
 import pytest
+from docker.errors import APIError
 
 from milepost.harness.errors import HarnessError
+from milepost.harness.owner import Owner
 from milepost.harness.sandboxes.docker import DockerBackend
 from milepost.harness.sandboxes.engine import LABEL, connect
 from milepost.harness.sandboxes.images import Images
-from milepost.harness.sandboxes.protocol import Environment, Layer
+from milepost.harness.sandboxes.protocol import Environment, Layer, SandboxLostError, loss
 from milepost.harness.sandboxes.sandbox import Command, Sandbox
 from milepost.records.run_folder import read_run
 from milepost.records.workspaces.store import Store
@@ -93,20 +95,25 @@ def busy_run(client, tmp_path):
     started = []
 
     def containers():
-        return client.containers.list(all=True, filters={"label": f"{LABEL}={out}"}, ignore_removed=True)
+        return client.containers.list(all=True, filters={"label": f"{LABEL}={Owner.of(out).name}"}, ignore_removed=True)
 
-    def start(task, agent, **env):
+    def start(task, agent, retries=0, **env):
         argv = [PROGRAM, "run", task, "--agent", agent, "--sandbox", "docker", "--out", out]
+        argv += ["--retries", str(retries)]
         env["TMPDIR"] = str(tmp_path)  # a harness that is killed can't remove its scratch folder
         started.append(subprocess.Popen(argv, env=clean_environment() | env, stderr=subprocess.PIPE, text=True))
+        return started[-1], sleeper()
+
+    def sleeper(but=None):
         for _ in range(1200):
             for container in containers():
-                if container.status == "running" and "sleep 600" in str(container.top()):
-                    return started[-1], container
+                with suppress(APIError):  # a check's may end meanwhile
+                    if container != but and container.status == "running" and "sleep 600" in str(container.top()):
+                        return container
             time.sleep(0.1)
         pytest.fail("no container got as far as sleeping")
 
-    start.out, start.containers = out, containers
+    start.out, start.containers, start.sleeper = out, containers, sleeper
     yield start
     for process in started:
         process.kill()
@@ -175,10 +182,37 @@ def test_validation_that_cannot_run_does_not_condemn_the_task(milepost, docker_e
     assert (result.returncode, result.stdout) == (3, "")
 
 
-def test_a_container_ends_by_itself_when_the_harness_is_killed(busy_run):
+def test_a_killed_runs_container_ends_by_itself_and_clean_removes_no_other_runs(busy_run, client, milepost, tmp_path):
     process, container = busy_run(SPLIT_BILL, "command:sleep 600")
+    another = client.containers.create(container.image.id, "true", labels={LABEL: Owner.of(tmp_path / "run2").name})
+    env = {"TMPDIR": str(tmp_path)}
+    assert "another process" in milepost("clean", busy_run.out, env=env).stderr
     process.kill()
+    process.wait()
     assert "StatusCode" in container.wait(timeout=60)
+    unreachable = milepost("clean", busy_run.out, env=env | {"DOCKER_HOST": f"unix://{tmp_path}/none"})
+    assert (unreachable.returncode, "temporary folders 2, stray files 1" in unreachable.stderr) == (3, True)
+    cleaned = milepost("clean", busy_run.out, env=env)
+    another.remove()  # which raises if it has gone
+    assert (cleaned.returncode, "containers 1," in cleaned.stderr) == (0, True)
+    assert (busy_run.containers(), os.listdir(tmp_path)) == ([], ["run"])
+
+
+def test_a_trial_whose_container_is_lost_goes_on_from_its_checkpoint_but_not_for_ever(busy_run, tmp_path):
+    task = make_task(tmp_path / "t", [file_milestone("a"), file_milestone("b")])
+    process, container = busy_run(task, "command:test -f a && sleep $((600)); touch a", retries=1)
+    container.kill()
+    busy_run.sleeper(but=container).kill()
+    assert process.wait(60) == 3
+    assert "retry 1 of 1" in process.stderr.read()
+    (record,) = read_run(busy_run.out).records
+    assert (record.outcome, record.interruptions, record.steps) == ("error", 1, 2)
+    assert [len(milestone.rounds) for milestone in record.milestones] == [1, 0]
+
+
+def test_the_status_that_a_restarted_engine_gives_its_containers_is_not_the_agents_doing():
+    assert type(loss(255, "")) is SandboxLostError
+    assert type(loss(1, "")) is not SandboxLostError
 
 
 def test_a_missing_image_is_an_error_that_names_it(trial, docker_engine, tmp_path):

@@ -7,8 +7,10 @@ outgrow the limit they are cut to half of it at once, so that most requests exte
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from enum import Enum, auto
+from enum import StrEnum, auto
 from math import ceil
+
+import msgspec
 
 from milepost.harness.agents.llm.prompts import prompt
 from milepost.harness.agents.llm.turns import Exchange, Result, Turn
@@ -24,7 +26,7 @@ _LEAST_RESULT_BYTES = 160
 _IMAGE_TOKENS = 5000  # about the most that one takes once it is scaled down; a small window suggests a smaller model
 
 
-class _Kind(Enum):
+class _Kind(StrEnum):
     PREAMBLE = auto()
     INSTRUCTION = auto()
     OTHER = auto()
@@ -37,6 +39,19 @@ class _Part:
     size: int  # bytes
     tokens: int
     counted: bool = False
+
+
+@dataclass
+class _Saved:
+    parts: list[_Part]
+    pinned: list[int]  # by their places in `parts`
+    notice: list[_Part]
+    preamble: _Part
+    limit: int
+    prose_rate: float
+    milestone: str | None
+    dropped_turns: int
+    dropped_instructions: int
 
 
 class Conversation:
@@ -55,6 +70,21 @@ class Conversation:
     @property
     def turns(self) -> list[Turn]:
         return [part.turn for part in (*self._notice, *self._parts)]
+
+    def save(self) -> object:
+        pinned = [self._parts.index(part) for part in self._pinned]
+        sizes, dropped = (self._limit, self._prose_rate), (self._dropped_turns, self._dropped_instructions)
+        saved = _Saved(self._parts, pinned, self._notice, self._preamble, *sizes, self._milestone, *dropped)
+        return msgspec.to_builtins(saved)
+
+    def load(self, state: object) -> None:
+        """Raises `msgspec.ValidationError` for a state of another shape."""
+        saved = msgspec.convert(state, _Saved)
+        self._parts, self._notice, self._preamble = saved.parts, saved.notice, saved.preamble
+        self._pinned = [saved.parts[place] for place in saved.pinned]
+        self._limit, self._prose_rate = min(self._limit, saved.limit), saved.prose_rate
+        self._milestone = saved.milestone
+        self._dropped_turns, self._dropped_instructions = saved.dropped_turns, saved.dropped_instructions
 
     def result_bytes(self, calls: int) -> int:
         """The room for each result of a reply with this many calls."""

@@ -16,7 +16,7 @@ from milepost.harness.agents.llm.turns import Ending, Exchange, Reply, Result
 from milepost.harness.agents.llm.window import Window
 from milepost.harness.agents.llm.wire import Request
 from milepost.harness.agents.protocol import LoopBench, Round
-from milepost.harness.errors import AgentStoppedError, SteppedInError
+from milepost.harness.errors import AgentStoppedError, ProviderError, RunPausedError, SteppedInError
 from milepost.harness.gateway.apis.api import ToolCall
 from milepost.harness.pricing import Usage
 from milepost.records.events import ToolCalled
@@ -49,6 +49,16 @@ class Loop(Generic[Outcome]):
             return self._converse(bench)
         finally:
             self._log_calls(bench)
+
+    def remember(self) -> object:
+        return self._conversation.save() if self._conversation.turns else None
+
+    def recall(self, state: object) -> bool:
+        try:
+            self._conversation.load(state)
+        except msgspec.ValidationError:  # another version of Milepost saved it
+            return False
+        return True
 
     def _take_up_tools(self, bench: LoopBench) -> None:
         role = self._plain_role
@@ -113,8 +123,10 @@ class Loop(Generic[Outcome]):
                 effect = self._take(call, self._withheld(call, reply.ending, effects), bench, room)
                 effects.append(effect)
                 results.append(Result(call.id, cut(effect.text, room), effect.successful, effect.image))
-        except SteppedInError:  # the conversation goes on, and must show which calls took effect
-            results += [Result(call.id, prompt("stepped_in"), False) for call in reply.calls[len(results) :]]
+        except (SteppedInError, RunPausedError, ProviderError) as halt:
+            # The conversation goes on, and must show which calls took effect.
+            excuse = prompt("stepped_in" if isinstance(halt, SteppedInError) else "interrupted")
+            results += [Result(call.id, excuse, False) for call in reply.calls[len(results) :]]
             self._conversation.add(Exchange(reply, tuple(results)), output_tokens)
             raise
         self._conversation.add(Exchange(reply, tuple(results)), output_tokens)

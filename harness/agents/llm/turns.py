@@ -1,12 +1,12 @@
 """A conversation's parts, in terms that both protocols share."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 from milepost.harness.gateway.apis.api import Json, ToolCall
 
 
-class Ending(Enum):
+class Ending(StrEnum):
     COMPLETE = auto()
     CUT_OFF = auto()
     REFUSED = auto()

@@ -1,7 +1,9 @@
 """How much a model can read at once, and how that is shared between the request and the reply."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import msgspec
 from msgspec import Struct
@@ -42,6 +44,21 @@ class _Listed(Struct):
 
 class _Listing(Struct):
     data: list[_Listed]
+
+
+@dataclass
+class Windows:
+    """Found when first needed, so that every trial of a run gets the same."""
+
+    settings: Settings
+    routes: Sequence[Route]
+
+    @cached_property
+    def by_route(self) -> dict[Route, Window]:
+        return {route: find_window(self.settings, route) for route in self.routes}
+
+    def warnings(self) -> list[str]:
+        return [warning for window in self.by_route.values() for warning in window.warnings]
 
 
 def find_window(settings: Settings, route: Route) -> Window:

@@ -16,5 +16,7 @@ class Settings(Struct, frozen=True):
 def parse(spec: Spec) -> AgentKind:
     person = spec.read(Settings, spec.argument).person
     return AgentKind(
-        lambda assignment: ManualAgent(assignment, person=person), unmetered_because=None if person else UNMETERED
+        lambda assignment: ManualAgent(assignment, person=person),
+        unmetered_because=None if person else UNMETERED,
+        stays_because="nobody could attach to it there",
     )

@@ -32,7 +32,7 @@ class Desk:
         self._calls: SimpleQueue[Call] = SimpleQueue()
         self._lock = threading.Lock()
         self._closed = False
-        self._hatch = Hatch(folder / ATTACH_FILE, Request, self._greet)
+        self._hatch = Hatch(folder.parents[1], folder / ATTACH_FILE, Request, self._greet)
 
     def take(self) -> Call | None:
         """The next call, if one comes soon."""

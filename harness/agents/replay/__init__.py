@@ -74,4 +74,5 @@ def parse(spec: Spec) -> AgentKind:
         runs_in_sandbox=True,
         version=f"{run.plan.created.isoformat()} {source.agent.name}",
         admit=source.admit,
+        stays_because="its recording is here",
     )

@@ -1,16 +1,14 @@
 """`team:PROVIDER/MODEL`: a planner, executors, reviewers, a recorder and an integrator."""
 
 from dataclasses import replace
-from functools import cache
 
-from milepost.harness.agents.llm.window import Window, find_window
+from milepost.harness.agents.llm.window import Windows
 from milepost.harness.agents.protocol import AgentKind, Assignment
 from milepost.harness.agents.spec import Spec
 from milepost.harness.agents.team.agent import Team
 from milepost.harness.agents.team.settings import ROLES, TeamSettings
 from milepost.harness.agents.team.staff import Staff
 from milepost.harness.agents.team.state import Memory
-from milepost.harness.gateway.access import Route
 
 __all__ = ["parse"]
 
@@ -20,16 +18,13 @@ def parse(spec: Spec) -> AgentKind:
     routes = {role: spec.route(getattr(settings, role) or spec.head) for role in ROLES}
     models = list(dict.fromkeys(routes.values()))
     settings.check_against(spec, models)
-
-    @cache  # every trial of a run gets the same windows
-    def windows() -> dict[Route, Window]:
-        return {route: find_window(settings, route) for route in models}
+    windows = Windows(settings, models)
 
     def create(assignment: Assignment) -> Team:
-        return Team(Staff(settings, routes, windows(), Memory(assignment.folder)))
+        return Team(Staff(settings, routes, windows.by_route, Memory(assignment.folder, assignment.disk)))
 
     return AgentKind(
         create,
         access=replace(spec.access(settings, *models), logs_own_tools=True),
-        warnings=lambda: [warning for window in windows().values() for warning in window.warnings],
+        warnings=windows.warnings,
     )

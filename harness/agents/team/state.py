@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct, field
 
 from milepost.harness.agents.team.plan import Subtask
+from milepost.harness.disk import Disk
 from milepost.harness.errors import HarnessError
 from milepost.records.record import Claim
 
@@ -87,7 +88,8 @@ class State(Struct, kw_only=True):
 class Memory:
     """Kept in the trial's folder, so that it outlives a pause. Threads may share one."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, disk: Disk) -> None:
+        self._disk = disk
         self._path = folder / STATE_FILE
         self._lock = threading.Lock()
         try:
@@ -100,8 +102,9 @@ class Memory:
         with self._lock:
             yield self.state
             draft = self._path.with_suffix(".draft")
-            draft.write_text(as_json(self.state), encoding="utf-8", errors="replace")
-            draft.replace(self._path)
+            with self._disk.writing():
+                draft.write_text(as_json(self.state), encoding="utf-8", errors="replace")
+                draft.replace(self._path)
 
     def text(self) -> str:
         with self._lock:

@@ -64,8 +64,8 @@ class Executor:
         self._still = True
         self._frozen = not self._command  # until the next command, so that no work is done off the agent's clock
         try:
-            make_folder(self._workspace)
-            freeze("/" if "paths" in request else self._workspace, request)
+            make_folder(root := request.get("root", self._workspace))
+            freeze("/" if "paths" in request else root, request)
         finally:
             self._settle()
         return {}

@@ -9,9 +9,9 @@ from pathlib import Path
 from milepost.harness.agents.manual.client import ClosedError
 from milepost.harness.hatch import dial, hear
 from milepost.harness.presence import ANSWER_SECONDS, running_since
-from milepost.harness.supervisors.human.wire import ADDRESS_PREFIX, Item, Look, Reply, Request, Take
+from milepost.harness.supervisors.human.wire import Item, Look, Reply, Request, Take
 from milepost.records.errors import InputError
-from milepost.records.run_folder import read_run
+from milepost.records.run_folder import WAITING_PREFIX, read_run
 
 POLL_SECONDS = 0.1
 
@@ -23,9 +23,9 @@ class Inbox:
     def items(self) -> list[Item]:
         """Oldest first."""
         found = []
-        for address in self.run.glob(f"{ADDRESS_PREFIX}*"):
+        for address in self.run.glob(f"{WAITING_PREFIX}*"):
             with suppress(ClosedError):
-                found.append(self.send(address.name.removeprefix(ADDRESS_PREFIX), Look()).item)
+                found.append(self.send(address.name.removeprefix(WAITING_PREFIX), Look()).item)
         return sorted(found, key=lambda item: item.since)
 
     def await_items(self, seconds: float) -> list[Item]:
@@ -54,7 +54,7 @@ class Inbox:
     def _calling(self, item: str, request: Request) -> Iterator[Reply]:
         seconds = ANSWER_SECONDS if isinstance(request, Look) else None
         with self._explained(item):
-            line = dial(self.run / f"{ADDRESS_PREFIX}{item}", request, seconds)
+            line = dial(self.run / f"{WAITING_PREFIX}{item}", request, seconds)
         with line:
             with self._explained(item):
                 reply = hear(line, Reply)

@@ -18,6 +18,7 @@ from milepost.harness.supervisors.human.repair import RejectedError, Repair
 from milepost.harness.supervisors.human.wire import Brief, Choice, Decide, Item, Reply
 from milepost.harness.supervisors.post import Post
 from milepost.records.events import PersonWorked
+from milepost.records.run_folder import WAITING_PREFIX
 from milepost.records.workspaces.tree import Tree
 
 PARTING_SECONDS = 0.5
@@ -54,7 +55,7 @@ class Waiting:
         self._turn: _Turn | None = None
         self._shown: dict[str, float] = {}
         self._closed = False
-        self._hatch = Hatch(post.run / f"{wire.ADDRESS_PREFIX}{item.id}", wire.Request, self._serve)
+        self._hatch = Hatch(post.run, post.run / f"{WAITING_PREFIX}{item.id}", wire.Request, self._serve)
 
     def lapse(self) -> bool:
         """Takes no more decisions, unless someone is at work on it. Gives whether it did so."""

@@ -8,8 +8,6 @@ from msgspec import Struct
 
 from milepost.harness.agents.manual import wire as manual
 
-ADDRESS_PREFIX = ".waiting-"  # of a file at the top of the run, for each item
-
 Kind = Literal["approval", "question", "hold", "escalation"]
 
 

@@ -11,27 +11,12 @@ import pytest
 from milepost.records.record import Outcome
 from milepost.records.run_folder import read_run
 from support.cli import PROGRAM, clean_environment
+from support.ladder import LADDER, ladder_task, verdicts
 from support.provider import RATES, Fail, Provider, Say, call
 from support.runs import SPLIT_BILL, Finished, file_milestone, make_task
 from support.solver import solve
 
 LLM = "llm:openai/scripted,max_output=1000,retries=0"
-# Passes a at once and b after a hint; c needs a repair; d passes, and asks what it has asked before.
-LADDER = (
-    "command:case $MILEPOST_MILESTONE.$MILEPOST_ROUND in "
-    "a.1|d.1) milepost-agent ask 'Which colour?'; touch $MILEPOST_MILESTONE;; b.3) touch b;; esac"
-)
-
-
-def ladder_task(folder):
-    milestones = [file_milestone(name, allowed_paths=[name]) for name in "abcd"]
-    answers = [{"match": [["colour"]], "reply": "Blue."}]
-    return make_task(folder, milestones, limits={"correction_rounds": 1}, answers=answers)
-
-
-def verdicts(record):
-    rounds = [(one.id, one.status, [each.passed for each in one.rounds]) for one in record.milestones]
-    return record.outcome, rounds, record.rejections, record.rollbacks, record.interventions
 
 
 def test_a_trial_paused_before_every_step_ends_as_an_undisturbed_one(trial, milepost, tmp_path):
