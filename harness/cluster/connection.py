@@ -1,0 +1,60 @@
+"""Reaches the user's scheduler, or starts one on this machine."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from math import ceil
+
+import dask
+from distributed import Client, LocalCluster
+
+from milepost.harness.cluster import LOCAL, is_local
+from milepost.harness.owner import Owner
+from milepost.records.errors import InputError
+
+CONNECT_SECONDS = 15
+MAX_LOCAL_WORKERS = 256
+# Or Ctrl-C would reach the workers before they had saved their trials' work.
+_LEAVE_THE_TERMINAL = "import os\nos.setpgid(0, 0)\n"
+
+
+@contextmanager
+def connect(address: str, jobs: int | None, owner: Owner) -> Iterator[Client]:
+    """Dask's own settings, such as those for TLS, hold for a scheduler of the user's."""
+    for name in ("distributed", "distributed.client"):  # whatever matters is told as a note or an error
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    with ExitStack() as stack:
+        scheduler = stack.enter_context(_start(address, jobs, owner)) if is_local(address) else address
+        try:
+            client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise InputError(
+                f"--cluster {address}: no scheduler answers ({error.__cause__ or error}). "
+                f"Give its address, such as tls://HOST:8786, or {LOCAL}N to start N workers here."
+            ) from None
+        yield stack.enter_context(client)
+
+
+@contextmanager
+def _start(address: str, jobs: int | None, owner: Owner) -> Iterator[LocalCluster]:
+    number = address[len(LOCAL) :]
+    if not (number.isdecimal() and 1 <= (workers := int(number[:10])) <= MAX_LOCAL_WORKERS):
+        raise InputError(f"--cluster {address}: write {LOCAL}N, with from 1 to {MAX_LOCAL_WORKERS} workers.")
+    settings = {"distributed.scheduler.allowed-failures": 0, "distributed.worker.profile.enabled": False}
+    with (
+        owner.temporary_folder() as scratch,
+        dask.config.set(settings | {"temporary-directory": scratch}),
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=ceil((jobs or workers) / workers),
+            host="127.0.0.1",
+            # A worker runs whatever it is sent, so the machine's other users must not reach it.
+            security=True,
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            memory_limit=0,
+            silence_logs=logging.CRITICAL,
+            preload=[_LEAVE_THE_TERMINAL],
+        ) as cluster,
+    ):
+        yield cluster
