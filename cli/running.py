@@ -15,6 +15,7 @@ from milepost.harness.watcher import Watcher
 from milepost.records.record import Outcome
 from milepost.records.run_folder import read_run
 from milepost.records.text import printable
+from milepost.reports.summary import summary_table
 
 
 def follow(out: Path, work: Callable[[Watcher], Pause | None]) -> int:
@@ -25,8 +26,6 @@ def follow(out: Path, work: Callable[[Watcher], Pause | None]) -> int:
         closing(Progress()) as progress,
     ):
         pause = work(progress)
-
-    from milepost.reports.terminal import summary_table
 
     finished = read_run(out)
     click.echo(summary_table(finished))

@@ -3,38 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from milepost.records.run_folder import Run
 from milepost.records.text import printable
 from milepost.reports import wording
-from milepost.reports.grid import Column, grid, paragraph, room_beside
+from milepost.reports.grid import Column, grid, paragraph
 from milepost.reports.sections import TALLY_HEADINGS
 from milepost.scorers import own_figures
-from milepost.scorers.figures import Figure, Group
+from milepost.scorers.figures import Group
 from milepost.scorers.metrics import LADDER, METRICS, TOPICS, Topic
-from milepost.scorers.score import score
-from milepost.scorers.table import assumes_people, tabulate
 
 _NAME_WIDTH = 30
-_LEAST_NAME_WIDTH = 12
-_SUMMARY_RATES = {"first_pass_rate": "passed unaided", "pass_rate": "passed"}
-
-
-def summary_table(run: Run) -> str:
-    """A row for each agent, with its counts, headline rates and cost."""
-    table = tabulate([run])
-    groups = score(table, metrics=[METRICS[key] for key in (*_SUMMARY_RATES, "total_cost")])
-    if not groups:
-        return "No trials."
-    columns = [
-        *_counts(groups),
-        *(Column(name, [_rounded(group.metrics[key]) for group in groups]) for key, name in _SUMMARY_RATES.items()),
-        Column("cost", [wording.cell(group.metrics["total_cost"]) for group in groups]),
-    ]
-    room = room_beside(columns) - max(len(wording.labelled("", group)) for group in groups)
-    lines = [grid(_names(groups, max(room, _LEAST_NAME_WIDTH)), columns), "", _footnotes(groups)]
-    if assumes_people(table):
-        lines.append("Cost includes assumed human time for scripted interventions.")
-    return "\n".join(lines)
 
 
 def score_table(groups: Sequence[Group]) -> str:
@@ -71,12 +48,12 @@ def curve_table(groups: Sequence[Group]) -> str:
     return "\n\n".join([*blocks, *_bounds(groups), _footnotes(groups)])
 
 
-def _names(groups: Sequence[Group], width: int = _NAME_WIDTH) -> list[Column]:
+def _names(groups: Sequence[Group]) -> list[Column]:
     """The label of a scripted or simulated agent follows its name, or else the group's first key."""
     fields = list(groups[0].keys)
     columns = []
     for field in fields:
-        cells = wording.short_names([wording.key_text(group.keys[field]) for group in groups], width)
+        cells = wording.short_names([wording.key_text(group.keys[field]) for group in groups], _NAME_WIDTH)
         if field == ("agent" if "agent" in fields else fields[0]):
             cells = [wording.labelled(cell, group) for cell, group in zip(cells, groups, strict=True)]
         columns.append(Column(field, cells))
@@ -103,12 +80,6 @@ def _known(groups: Sequence[Group], keys: Sequence[str]) -> list[Column]:
         for key in keys
         if any(group.metrics[key].value is not None for group in groups)
     ]
-
-
-def _rounded(figure: Figure) -> str:
-    if figure.value is None or figure.low is None or figure.high is None:
-        return "n/a"
-    return f"{wording.number(figure.value, figure.unit)} ({figure.low * 100:.0f}–{figure.high:.0%})"
 
 
 def _bounds(groups: Sequence[Group]) -> list[str]:

@@ -106,8 +106,8 @@ def _missing_data(table: pd.DataFrame) -> list[str]:
         notes.append(f"Unfinished: {unfinished} of {len(table)} trials. Neither rates nor costs include them.")
     if resumed := int((table["interruptions"] > 0).sum()):
         notes.append(
-            f"Resumed: {resumed} of {len(table)} trials. Their agents went on from the saved workspace with no memory "
-            "of the conversation, which may have cost them time and tokens."
+            f"Resumed: {resumed} of {len(table)} trials. Their agents went on from their last saved state, "
+            "and their time and cost include any work that was lost."
         )
     if judged := int((table["model_judged"] > 0).sum()):
         notes.append(f"Model-judged: the verdicts of {judged} of {len(table)} trials rest partly on a model's opinion.")

@@ -1,6 +1,8 @@
 """Containers on Docker or Podman, each attached once. Nothing of the host is mounted, so the engine may be remote."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from docker.types import LogConfig
@@ -28,6 +30,7 @@ class DockerBackend:
         self._client = connect()
         self._images = Images(self._client)
         self._owner = owner
+        self._removals = ThreadPoolExecutor(32)
         self._cpus: int = self._client.info()["NCPU"]
 
     def describe(self) -> str:
@@ -50,7 +53,19 @@ class DockerBackend:
             raise failure("the engine could not start a container", error) from None
 
     def close(self) -> None:
+        self._removals.shutdown()
         self._client.close()
+
+    def _remove_soon(self, container: str) -> None:
+        """It takes a quarter of a short-lived container's time, and no trial need wait for it."""
+        try:
+            self._removals.submit(self._remove, container)
+        except RuntimeError:  # the backend has closed
+            self._remove(container)
+
+    def _remove(self, container: str) -> None:
+        with suppress(*ENGINE_ERRORS):
+            self._client.api.remove_container(container, force=True, v=True)
 
     def _start_sealed(self, image: str, environment: Environment) -> DockerBox:
         spare_python = (f"{RUNTIME}/path",) * environment.may_lack_python
@@ -67,7 +82,7 @@ class DockerBackend:
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
         )
-        return DockerBox(self._client.api, container, layout)
+        return DockerBox(self._client.api, container, layout, self._remove_soon)
 
     def _start_whole(self, image: str, environment: Environment, wanted: Container) -> WholeDockerBox:
         config = self._client.images.get(image).attrs["Config"]
@@ -77,7 +92,7 @@ class DockerBackend:
         env = {"MILEPOST_PYTHON": RUNTIME_PYTHON} | ({} if has_own else {"TMPDIR": "/tmp"}) | dict(wanted.env)
         layout = Layout(workdir, (f"{RUNTIME}/tmp",), env, cap_each_process=False)
         container = self._create(image, environment, "0:0", network_mode=wanted.network or "none")
-        box = WholeDockerBox(self._client.api, container, layout)
+        box = WholeDockerBox(self._client.api, container, layout, self._remove_soon)
         box.image = settings_in(config)
         return box
 

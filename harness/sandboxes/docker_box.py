@@ -2,7 +2,8 @@
 
 import socket
 import struct
-from contextlib import closing, suppress
+from collections.abc import Callable
+from contextlib import closing
 from datetime import datetime
 from typing import Any
 
@@ -23,7 +24,8 @@ REMOVED = 2  # a kind of change
 
 
 class DockerBox:
-    def __init__(self, api: docker.APIClient, container: str, layout: Layout) -> None:
+    def __init__(self, api: docker.APIClient, container: str, layout: Layout, remove: Callable[[str], None]) -> None:
+        self._remove = remove
         self.layout = layout
         self._api = api
         self._container = container
@@ -66,8 +68,7 @@ class DockerBox:
         raise loss(state["ExitCode"], self._stderr.decode(errors="replace"))
 
     def destroy(self) -> None:
-        with suppress(*ENGINE_ERRORS):
-            self._api.remove_container(self._container, force=True, v=True)
+        self._remove(self._container)
         if self._attached is not None:
             if response := getattr(self._attached, "_response", None):
                 response.close()

@@ -1,11 +1,11 @@
 """Finds a container engine."""
 
 import os
-from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
 
 import docker
-from docker.errors import APIError, DockerException, NotFound
+from docker.errors import APIError, DockerException
 
 from milepost.harness.sandboxes.protocol import EngineLostError, SandboxLostError, UnavailableError
 
@@ -47,8 +47,11 @@ def remove_containers(client: docker.DockerClient, owner: str) -> int:
     try:
         found = client.api.containers(all=True, quiet=True, filters={"label": f"{LABEL}={owner}"})
         for container in found:
-            with suppress(NotFound):
+            try:
                 client.api.remove_container(container["Id"], force=True, v=True)
+            except APIError as error:
+                if error.status_code not in (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT):  # gone, or going
+                    raise
     except ENGINE_ERRORS as error:
         raise UnavailableError(f"the engine could not remove a container ({root_cause(error)}).") from None
     return len(found)

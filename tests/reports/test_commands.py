@@ -5,10 +5,15 @@ import json
 import pytest
 
 from milepost.records.record import Budget, BudgetSource, Cost
-from milepost.reports.terminal import summary_table
+from milepost.reports.summary import summary_table
+from milepost.reports.terminal import score_table
+from milepost.scorers import flags
+from milepost.scorers.head_count import head_counts
+from milepost.scorers.table import tabulate
 from support.paths import SAMPLES
 from support.scored_runs import (
     HOSTILE_NAMES,
+    groups_of,
     imported,
     milepost,
     printed_groups,
@@ -144,10 +149,24 @@ def test_the_summary_has_one_row_for_each_agent_within_100_columns():
     text = summary_table(simulated_run([f"{'long' * 20}{n}{'name' * 20}" for n in range(3)]))
     rows = [line for line in text.splitlines() if "[simulated]" in line]
     assert len(rows) == len({row.split("[")[0] for row in rows}) == 3
-    assert all("$" in row and "%)" in row for row in rows)
+    assert all("$" in row and " of " in row for row in rows)
     assert max(map(len, text.splitlines())) <= 100
     assert "assumed human time" in text
 
 
 def test_rounding_never_turns_nearly_all_into_all():
-    assert ">99.9%" in summary_table(run_of(tally(2999, 1)))
+    assert ">99.9%" in score_table(groups_of(tally(2999, 1)))
+
+
+def test_the_summarys_counts_are_those_of_the_scorers():
+    run = simulated_run(["alpha", "beta"])
+    table = tabulate([run])
+    for count in head_counts(run):
+        own = table[(table["agent"] == count.agent) & table["scored"]]
+        assert (count.scored, count.passed_unaided, count.passed) == (
+            len(own),
+            flags.first_pass(own).sum(),
+            flags.passed(own).sum(),
+        )
+        assert count.passed_unaided < count.passed < count.scored
+        assert count.usd_at_least == pytest.approx(table[table["agent"] == count.agent]["cost"].sum())

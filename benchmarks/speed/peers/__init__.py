@@ -1,0 +1,1 @@
+"""Milepost beside Harbor and Inspect AI, on the same work."""

@@ -1,0 +1,1 @@
+"""The same agent for each harness. Each runs a command some times, notes how long that took, and makes `done`."""
