@@ -4,8 +4,10 @@ DEMO := demo
 FAMILIES ?= $(shell $(BIN)/python -c 'from milepost.tasks import FAMILIES; print(*FAMILIES)')
 SEEDS ?= 1 2 3 4 5
 RUNS ?= 3
+FAULTS ?= 200
+SEED ?= 1
 
-.PHONY: help install demo test lint schemas validate
+.PHONY: help install demo test lint schemas validate soak
 
 help:
 	@echo "make demo      run the smoke suite with simulated agents, and write $(DEMO)/report/index.html"
@@ -14,6 +16,7 @@ help:
 	@echo "make install   only install, as $(BIN)/milepost"
 	@echo "make schemas   rewrite the JSON Schemas of the stored formats from their types"
 	@echo "make validate  validate every family at each workload and five seeds, in Docker"
+	@echo "make soak      kill runs 200 times in every way, and compare them with an undisturbed one (as root)"
 
 # Installs the Debian package $(2) if the program $(1) is missing, but only where no one need be asked.
 define offer
@@ -60,6 +63,9 @@ schemas: install
 
 validate: install
 	$(BIN)/milepost task validate $(FAMILIES) $(addprefix --seed ,$(SEEDS)) --runs $(RUNS) --sandbox docker
+
+soak: .venv/.installed-test
+	cd tests && MILEPOST_BUILD_NETWORK=host ../$(BIN)/python -m soak --faults $(FAULTS) --seed $(SEED)
 
 .PHONY: .bubblewrap
 .bubblewrap:

@@ -5,9 +5,11 @@ import site
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from milepost.harness.owner import Owner
+from milepost.harness.sandboxes.ahead import OneAhead
 from milepost.harness.sandboxes.line import executor_argv
 from milepost.harness.sandboxes.local import PYTHON, SYSTEM_PATH, Child, Toolchain, lacks_on_host
 from milepost.harness.sandboxes.protocol import Environment, Layer, Layout, UnavailableError
@@ -47,6 +49,7 @@ class BubblewrapBackend:
             )
         self._can_cap_disk = "--size" in _run([program, "--help"]).stdout
         self._toolchain = Toolchain(owner)
+        self._ahead: OneAhead[BubblewrapBox] = OneAhead()
         self._mounts = self._plan_mounts([OWN_SOURCE, *hidden])
 
     def describe(self) -> str:
@@ -65,9 +68,10 @@ class BubblewrapBackend:
         writable = [word for path in (layout.workspace, *layout.temporary) for word in (*size, "--tmpfs", path)]
         seal = ["--remount-ro", "/dev", "--remount-ro", "/"]
         argv = [self._program, *ISOLATION, *writable, *self._mounts, *seal, *executor_argv(str(PYTHON))]
-        return BubblewrapBox(argv, layout)
+        return self._ahead.take(tuple(argv), partial(BubblewrapBox, argv, layout))
 
     def close(self) -> None:
+        self._ahead.close()
         self._toolchain.close()
 
     def _plan_mounts(self, hidden: list[Path]) -> list[str]:

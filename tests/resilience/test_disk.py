@@ -1,11 +1,13 @@
 """A full disk stops a run, and is never the agent's fault."""
 
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
 from milepost.records.run_folder import read_run
+from soak.services import Model
+from soak.soak import Soak
 from support.disks import small_disk
 from support.ladder import LADDER, ladder_task, verdicts
 from support.runs import Finished, file_milestone, make_task
@@ -56,3 +58,10 @@ def test_an_agent_that_a_failed_write_trips_up_is_not_judged(milepost, quick_san
     disk.make_room()
     assert milepost("resume", run.out, "--jobs", 3).returncode == 0
     assert (run.record.outcome, run.record.rejections) == ("accepted", 0)
+
+
+def test_a_short_soak(quick_sandbox, disk, tmp_path):
+    with closing(Model(tmp_path / "bill")) as model:
+        soak = Soak(tmp_path, disk, model, None, quick_sandbox, seed=1)
+        soak.go(faults=6)
+    assert soak.sittings

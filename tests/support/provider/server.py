@@ -35,6 +35,7 @@ class Provider:
         listed: bool = True,
         sees_images: bool = True,
         count: Callable[[str], int] = quarter_of_bytes,
+        port: int = 0,
     ) -> None:
         self.script = list(script)
         self.respond = respond
@@ -57,7 +58,7 @@ class Provider:
         self.closing = threading.Event()
         self._lock = threading.Lock()
         self._sockets: set[socket.socket] = set()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.provider = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
