@@ -15,7 +15,7 @@ from milepost.harness.watcher import Watcher
 from milepost.records.record import Outcome
 from milepost.records.run_folder import read_run
 from milepost.records.text import printable
-from milepost.reports.summary import summary_table
+from milepost.reports.head_count import summary_table
 
 
 def follow(out: Path, work: Callable[[Watcher], Pause | None]) -> int:

@@ -1,34 +1,67 @@
-"""What `run` and `resume` print as they end."""
+"""The report as Markdown: its answer and its tables."""
 
-from milepost.records.run_folder import Run
-from milepost.records.text import printable
+from collections.abc import Iterator, Sequence
+
 from milepost.reports import wording
-from milepost.reports.grid import Column, grid, room_beside
-from milepost.scorers.figures import Unit
-from milepost.scorers.head_count import HeadCount, head_counts
-
-_LEAST_NAME_WIDTH = 12
-
-
-def summary_table(run: Run) -> str:
-    counts = head_counts(run)
-    columns = [
-        Column("passed unaided", [f"{it.passed_unaided} of {it.scored}" for it in counts]),
-        Column("passed", [f"{it.passed} of {it.scored}" for it in counts]),
-        Column("errors", [str(it.errors) for it in counts]),
-        Column("unfinished", [str(it.unfinished) for it in counts]),
-        Column("cost", list(map(_cost, counts))),
-    ]
-    labels = [f" [{it.label}]" if it.label else "" for it in counts]
-    room = max(room_beside(columns) - max(map(len, labels), default=0), _LEAST_NAME_WIDTH)
-    names = wording.short_names([printable(it.agent) for it in counts], room)
-    lines = [grid([Column("agent", [name + label for name, label in zip(names, labels, strict=True)])], columns), ""]
-    lines.append("These are counts of trials. `milepost score` gives rates with their intervals.")
-    if any(it.assumes_people for it in counts):
-        lines.append("Cost includes assumed human time for scripted interventions.")
-    return "\n".join(lines)
+from milepost.reports.answer import Answer, plain
+from milepost.reports.curves import Curve
+from milepost.reports.document import Block, Bullets, Heading, Picture, Table
+from milepost.reports.sections import Sections, title
+from milepost.scorers.figures import Group
+from milepost.scorers.overview import Overview
 
 
-def _cost(count: HeadCount) -> str:
-    amount = wording.number(count.usd_at_least, Unit.USD)
-    return amount if count.cost_is_known else f"at least {amount}" if count.usd_at_least >= 0.01 else "n/a"
+def blocks(overview: Overview, answer: Answer, sections: Sections, curves: Sequence[Curve]) -> Iterator[Block]:
+    yield Heading(plain(answer.title), 1)
+    yield from opening(overview, answer)
+    if not sections.ranking:
+        return
+    yield from (Picture(f"{curve.field}.png", curve.title) for curve in curves)
+    tables = {
+        "From first try to accepted": sections.ladder,
+        "Interventions": sections.interventions,
+        "Cost": sections.cost,
+        "Metered cost, by part": sections.cost_parts,
+        "Against budget": sections.budget,
+        "Claims against evidence": sections.evidence,
+        "Failed checks, by layer": sections.layers,
+        "Failed checks, by concern": sections.concerns,
+    }
+    for heading, keys in tables.items():
+        yield from _figures(heading, overview.agents, keys)
+    yield from _figures(
+        "By dimension", overview.dimensions, [key for it in overview.dimensions[:1] for key in it.metrics]
+    )
+    yield Heading("Governance checklist")
+    yield Table(
+        ("Control", "Holds", "Fact"), [[it.name, wording.HOLDS[it.holds], it.fact] for it in overview.checklist]
+    )
+    yield from notes(overview)
+    yield "A * marks a figure that leaves out trials. index.html has the method, the reasons for n/a, and the trials."
+
+
+def opening(overview: Overview, answer: Answer) -> Iterator[Block]:
+    yield from map(plain, answer.paragraphs)
+    yield Bullets(answer.cautions)
+    if overview.lead:
+        yield Heading("Leaderboard")
+        rows = [[*_row(it, [overview.headline]), wording.counts(it.counts)] for it in overview.agents]
+        yield Table(("Agent", title(overview.headline), "From"), rows)
+        yield wording.about_intervals(overview.agents)
+
+
+def notes(overview: Overview) -> Iterator[Block]:
+    budgets = (wording.BUDGET_SOURCES[source] for source in overview.budget_sources)
+    if found := list(dict.fromkeys([*overview.pool.notes, *overview.pool.caveats, *budgets])):
+        yield Heading("Notes")
+        yield Bullets(found)
+
+
+def _figures(heading: str, groups: Sequence[Group], keys: Sequence[str]) -> Iterator[Block]:
+    if keys:
+        yield Heading(heading)
+        yield Table(("Agent", *map(title, keys)), [_row(group, keys) for group in groups])
+
+
+def _row(group: Group, keys: Sequence[str]) -> list[str]:
+    return [plain([group]), *(wording.cell(group.metrics[key]) for key in keys)]

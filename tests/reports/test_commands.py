@@ -5,7 +5,7 @@ import json
 import pytest
 
 from milepost.records.record import Budget, BudgetSource, Cost
-from milepost.reports.summary import summary_table
+from milepost.reports.head_count import summary_table
 from milepost.reports.terminal import score_table
 from milepost.scorers import flags
 from milepost.scorers.head_count import head_counts
