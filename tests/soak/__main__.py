@@ -20,7 +20,7 @@ def main(faults, seed):
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="soak-", dir="/tmp")))
         disk = stack.enter_context(small_disk(home / "disk", 16))
         model = stack.enter_context(closing(Model(home / "bill")))
-        engine = stack.enter_context(closing(Engine(home / f"engine-{home.name}")))
+        engine = stack.enter_context(closing(Engine(home / "engine")))
         soak = Soak(home, disk, model, engine, "docker", seed)
         try:
             soak.go(faults)

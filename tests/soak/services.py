@@ -50,7 +50,20 @@ class Engine:
 
     def close(self):
         self._end(signal.SIGTERM)
-        subprocess.run(["umount", self.folder / "exec/netns/default"], capture_output=True)
+        for shim in self._shims():  # which it forgets if it is killed as it makes or removes a container
+            for process in (*shim.children(), shim):
+                process.kill()
+        mounts = (mount.mountpoint for mount in psutil.disk_partitions(all=True))
+        for mount in sorted((mount for mount in mounts if mount.startswith(f"{self.folder}/")), reverse=True):
+            subprocess.run(["umount", "--lazy", mount], check=True)
+
+    def executors(self):
+        children = (child for shim in self._shims() for child in shim.children())
+        return [child for child in children if child.name().startswith("python")]
+
+    def _shims(self):
+        address = str(self.folder / "exec/containerd/containerd.sock")
+        return [process for process in psutil.process_iter(["cmdline"]) if address in (process.info["cmdline"] or ())]
 
     def _start(self):
         self.address = subprocess.check_output([REPOSITORY / ".ci/engine", self.folder], text=True).strip()

@@ -1,7 +1,6 @@
 """One seeded soak. A fault counts only if the run was going when it struck."""
 
 import random
-import re
 import shutil
 import subprocess
 import time
@@ -110,10 +109,11 @@ class Soak:
         return [*in_run, *(self._home / "tmp").iterdir(), *containers, *processes]
 
     def _sandbox_processes(self):
-        """Bubblewrap's arguments name the run's temporary folder, and a container's shim names its engine's."""
-        marks = [str(self._home / "tmp"), *(["containerd-shim.*" + self._engine.folder.name] if self._engine else [])]
+        if self._engine:
+            return self._engine.executors()
+        # Bubblewrap's arguments name the run's temporary folder.
         lines = (" ".join(process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"]))
-        return [line[:200] for line in lines if any(re.search(mark, line) for mark in marks)]
+        return [line[:200] for line in lines if str(self._home / "tmp") in line]
 
     def _check_the_books(self, out):
         """The provider billed all that the run knows of, and nothing that it had not reserved."""
