@@ -47,7 +47,7 @@ class Memory:
         self._last_files = files
 
     def restore(self, log: Sequence[LoggedEvent]) -> bool:
-        """Gives whether the agent took its own state back."""
+        """Gives whether the agent knows the earlier milestones again."""
         names = (f"{saved.name}.json" for saved in reversed(events_of(log, Checkpointed)))
         if not (name := next((name for name in names if (self._folder / name).exists()), None)):
             return False

@@ -34,11 +34,13 @@ class Player:
                 kit.workspace.keep(f"{milestone.id}.{current.number}.left")
             # Help is of no use to an agent that can do no more, so what it left is judged instead.
             if act not in (Act.HINT, Act.ROLL_BACK) or not self.ending():
+                if act in (Act.CONTINUE, Act.HINT, Act.ROLL_BACK):  # the round begins again, and a resume there
+                    begun = len(events_of(kit.journal.events, events.RoundStarted))
+                    self._save_as(f"{milestone.id}.{current.number}.held{begun}")
                 raise
         except (RunPausedError, ProviderError):
             sitting = len(events_of(kit.journal.events, events.TrialResumed)) + 1
-            self._memory.save(name := f"{milestone.id}.{current.number}{SET_ASIDE}{sitting}")
-            kit.workspace.keep(name)
+            self._save_as(f"{milestone.id}.{current.number}{SET_ASIDE}{sitting}")
             raise
         self._memory.save(f"{milestone.id}.{current.number}")
         kit.journal.log(events.Submitted(claim=claim))
@@ -73,6 +75,10 @@ class Player:
         except AgentStoppedError as stopped:
             raise AgentStoppedError(stopped.stop, str(stopped), claim) from None
         return claim
+
+    def _save_as(self, name: str) -> None:
+        self._memory.save(name)
+        self._kit.workspace.keep(name)
 
     def _stop(self, stopped: AgentStoppedError) -> None:
         self._stopped = events.AgentStopped(stop=stopped.stop, detail=str(stopped))

@@ -105,9 +105,10 @@ def _resumption_point(log: Sequence[LoggedEvent]) -> int:
 
 
 def _request_in(line: LoggedEvent) -> tuple[InterventionKind, str] | None:
-    """A question or a request for approval that no real person spent time on."""
-    event = line.event
-    return (event.kind, event.request) if isinstance(event, e.Intervened) and event.request and not event.by else None
+    """A request that no real person spent time on. A question goes by its answer, since it may be reworded."""
+    if not (isinstance(event := line.event, e.Intervened) and event.request and not event.by):
+        return None
+    return event.kind, (event.kind is InterventionKind.ANSWER and event.reply) or event.request
 
 
 def _is_redone(event: e.Event) -> bool:

@@ -107,7 +107,7 @@ def _missing_data(table: pd.DataFrame) -> list[str]:
     if resumed := int((table["interruptions"] > 0).sum()):
         notes.append(
             f"Resumed: {resumed} of {len(table)} trials. Their agents went on from their last saved state, "
-            "and their time and cost include any work that was lost."
+            "and work that was lost counts in their steps and model cost. Time lost to a kill is not known."
         )
     if judged := int((table["model_judged"] > 0).sum()):
         notes.append(f"Model-judged: the verdicts of {judged} of {len(table)} trials rest partly on a model's opinion.")

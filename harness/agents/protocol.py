@@ -136,7 +136,7 @@ class Remembering(Protocol):
         """Its state between rounds or after a pause, as JSON's types. None if it has none."""
 
     def recall(self, state: Any) -> bool:
-        """Called before any work. Gives whether it could take the state back."""
+        """Called before any work. Gives whether it now knows the earlier milestones."""
 
 
 @runtime_checkable

@@ -33,7 +33,8 @@ class Settings(GatewaySettings, frozen=True, kw_only=True):
 
 
 class PluginAgent:
-    def __init__(self, construct: Callable[[], Any]) -> None:
+    def __init__(self, construct: Callable[[], Any], note: Callable[[str], None]) -> None:
+        self._note = note
         self._construct = construct
         self._plugin: Any = None
 
@@ -54,23 +55,19 @@ class PluginAgent:
     def remember(self) -> object:
         if not hasattr(self._plugin, "save_state"):
             return None
-        with _as_missing_data("save_state"):
+        try:
             return json.loads(json.dumps(self._plugin.save_state()))
+        except (Exception, SystemExit) as error:  # as after a crash, which must stay a fail and not become an error
+            self._note(f"Warning: a plug-in's save_state failed, so a resume would start it afresh: {_describe(error)}")
+            return None
 
     def recall(self, state: object) -> bool:
-        with _as_missing_data("load_state"):
+        try:
             self._plugin = self._construct()
             self._plugin.load_state(state)
+        except (Exception, SystemExit) as error:  # it would not have been called but for the interruption
+            raise HarnessError(f"the plug-in's load_state failed: {_describe(error)}") from None
         return True
-
-
-@contextmanager
-def _as_missing_data(method: str) -> Iterator[None]:
-    """These methods are no part of the agent's work, so their faults say nothing of it."""
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        raise HarnessError(f"the plug-in's {method} failed: {_describe(error)}") from None
 
 
 def parse(spec: Spec) -> AgentKind:
@@ -114,11 +111,11 @@ def _kind(plugin: Any, spec: Spec, given: dict[str, Any]) -> AgentKind:
     file = _source_of(plugin)
     metered = access.routes or getattr(plugin, "uses_model", True) is False
     return AgentKind(
-        lambda assignment: PluginAgent(construct),
+        lambda assignment: PluginAgent(construct, assignment.note),
         access=access,
         unmetered_because=None if metered else UNMETERED,
         version=hashlib.sha256(file.read_bytes()).hexdigest() if file else "",
-        own_module=plugin.__module__ if file and "site-packages" not in file.parts else None,
+        own_module=plugin.__module__ if file and file.name == f"{plugin.__module__}.py" else None,
     )
 
 

@@ -1,6 +1,5 @@
 """A cluster as a run sees it: somewhere to send its trials."""
 
-import sys
 import threading
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
@@ -8,13 +7,13 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-import cloudpickle
 from distributed import Client
 
 from milepost.harness.cluster import worker
 from milepost.harness.cluster.desk import Desk, TrialDesk
 from milepost.harness.cluster.errands import SCHEDULER_LOST, Errands, WorkerLostError
 from milepost.harness.cluster.outpost import Order
+from milepost.harness.cluster.packing import pack
 from milepost.harness.ending import Ending
 from milepost.harness.errors import HarnessError, RunPausedError
 from milepost.harness.leftovers import Swept
@@ -28,6 +27,8 @@ from milepost.records.errors import InputError
 from milepost.records.events import TrialEnded, TrialPaused
 from milepost.records.history import events_of, in_force
 from milepost.records.record import Outcome
+
+PACED_APART = "A limit on requests a minute holds for each worker, not for all together."
 
 
 class Cluster:
@@ -47,7 +48,7 @@ class Cluster:
 
     def survey(self, brief: Brief, tasks: Sequence[Task]) -> "WorkersBackend":
         """One worker checks the run against its machine and its keys. The others do so before their first trial."""
-        self._brief = _pickled(brief, [replace(task, workspace={}, milestones=()) for task in tasks])
+        self._brief = pack(brief, tasks)
         self.sweep(None)  # the trials of a coordinator that was killed may still hold the workers
         try:
             work = partial(worker.survey, self._owner, brief.settings.sandbox)
@@ -57,7 +58,9 @@ class Cluster:
                 f"--cluster {brief.settings.cluster}: the run could not start, since {error}. "
                 "Check that the scheduler and its workers are up, and have Milepost installed."
             ) from None
-        self.warnings = found.warnings
+        routes = [*brief.controls.routes.values(), *(it for agent in brief.agents for it in agent.kind.access.routes)]
+        is_paced = brief.settings.requests_per_minute or any(route.endpoint.requests_per_minute for route in routes)
+        self.warnings = found.warnings + [PACED_APART] * bool(is_paced)
         return WorkersBackend(found)
 
     def sit(self, shared: Shared, slot: Slot) -> Ending:
@@ -131,17 +134,3 @@ def _write_down(ending: Ending, desk: TrialDesk) -> Ending:
     journal.close_calls()
     journal.log(ending.event)
     return ending
-
-
-def _pickled(brief: Brief, tasks: Sequence[Task]) -> bytes:
-    if brief.settings.supervisor == "human":
-        raise InputError("--supervisor human can't be used with --cluster. Leave one out.")
-    for agent in brief.agents:
-        if agent.kind.stays_because:
-            raise InputError(f"--agent {agent.name} can't run on a cluster: {agent.kind.stays_because}.")
-        if agent.kind.own_module:
-            cloudpickle.register_pickle_by_value(sys.modules[agent.kind.own_module])
-    try:
-        return bytes(cloudpickle.dumps((brief, tasks)))
-    except Exception as error:  # a plug-in's module may hold anything
-        raise InputError(f"--cluster: a plug-in can't be sent ({error}). Install it on every machine.") from None

@@ -69,7 +69,7 @@ class Outpost:
         with ExitStack() as stack:
             self._scratch = Path(stack.enter_context(owner.temporary_folder()))
             (self._scratch / OBJECTS).mkdir()
-            site = Site(owner, [self._scratch])
+            site = Site(owner, [self._scratch, brief.settings.out, *(task.folder for task in outlines)])
             self.backend = stack.enter_context(closing(choose_backend(sandbox, site, trusted=brief.is_trusted)))
             require_fit(outlines, self.backend)
             self.warnings = vet(brief, outlines, self.backend)

@@ -70,15 +70,28 @@ def test_a_killed_coordinator_is_resumed_with_the_conversation_and_the_call_in_f
     assert not [folder for home in (*cluster.homes, tmp_path) for folder in home.glob("milepost-*")]
 
 
+PLUG_IN = """
+import os
+KEY = os.environ["OPENAI_API_KEY"]
+class Mine:
+    def work(self, current, bench):
+        bench.transcribe("agent", bench.run("head -c 9000000 /dev/urandom > a; wc -c < big; echo " + KEY[:4]).output)
+"""
+
+
 def test_a_plug_in_and_files_larger_than_a_message_travel(cluster, milepost, options, run, tmp_path):
-    work = "head -c 9000000 /dev/urandom > a; wc -c < big"
-    plug_in = (
-        f"class Mine:\n def work(self, current, bench):\n  bench.transcribe('agent', bench.run({work!r}).output)\n"
-    )
-    write_files(tmp_path, {"only_here.py": plug_in})
+    write_files(tmp_path, {"only_here.py": PLUG_IN})
     task = make_task(tmp_path / "task", [file_milestone("a")], {"workspace/big": bytes(9_000_000)})
-    done = milepost("run", task, "-a", "python:only_here:Mine", *options, env=cluster.tls, cwd=tmp_path)
-    assert (done.returncode, run.said("agent")) == (0, ["9000000\n"]), done.stderr
+    done = milepost(
+        "run",
+        task,
+        "-a",
+        "python:only_here:Mine",
+        *options,
+        env=cluster.tls | {"OPENAI_API_KEY": "stays-here"},
+        cwd=tmp_path,
+    )
+    assert (done.returncode, run.said("agent")) == (0, [f"9000000\n{KEY[:4]}\n"]), done.stderr
     assert milepost("checkout", run.folder, "--out", tmp_path / "last").returncode == 0
     assert (tmp_path / "last/a").stat().st_size == 9_000_000
 

@@ -36,7 +36,8 @@ def test_two_kills_leave_the_conversation_and_every_limit_as_at_the_last_submiss
     task = make_task(tmp_path / "task", milestones, answers=answers, limits={"steps": 5})
     first = [call("bash", command="touch a; echo $((6 * 7))th-thought"), submit()]
     ask, doomed = call("ask", question="Which colour?"), call("bash", command="echo doomed-thought")
-    script = [*first, ask, doomed, never(), ask, never(), ask, call("bash", command="touch b"), submit()]
+    reworded = call("ask", question="What colour should it be?")
+    script = [*first, ask, doomed, never(), ask, never(), reworded, call("bash", command="touch b"), submit()]
     with Provider(*script) as provider:
         for command in (["run", task, "--agent", LLM.replace("openai", provider_name), *options], ["resume", run.out]):
             with running(*command, env=provider.env):
@@ -110,8 +111,26 @@ def test_a_plug_in_gets_back_the_state_that_it_saved(milepost, options, run, tmp
     assert run.said("agent")[-1] == "a b c"
 
 
-def test_a_plug_ins_state_that_is_not_json_is_missing_data(milepost, options, run, tmp_path):
+def test_a_plug_in_that_cannot_save_its_state_is_judged_all_the_same(milepost, options, run, tmp_path):
     (tmp_path / "mine.py").write_text(PLUG_IN.replace("STATE", "{1, 2}"))
     task = make_task(tmp_path / "task", [file_milestone("a")])
-    assert milepost("run", task, "--agent", "python:mine:Counter", *options, cwd=tmp_path).returncode == 3
-    assert (run.record.outcome, "save_state failed" in run.record.reason) == (Outcome.ERROR, True)
+    done = milepost("run", task, "--agent", "python:mine:Counter", *options, cwd=tmp_path)
+    assert (run.record.outcome, "save_state failed" in done.stderr) == (Outcome.ACCEPTED, True)
+
+
+def test_work_from_before_a_supervisor_stepped_in_outlasts_a_kill(milepost, options, run, tmp_path):
+    task = make_task(tmp_path / "task", [file_milestone("a")])
+    (tmp_path / "policy.toml").write_text('schema_version = 1\nhold_on = ["loop"]\n')
+    options += ["--policy", tmp_path / "policy.toml"]
+    again = call("bash", command="touch a")
+    with Provider(respond=lambda body: hinted(body, again)) as provider:
+        with running("run", task, "--agent", f"{LLM},max_repeats=5", *options, env=provider.env):
+            assert provider.holding.acquire(timeout=120)
+        provider.script.append(submit())
+        assert milepost("resume", run.out, env=provider.env).returncode == 0
+    assert (run.record.outcome, run.record.rejections, run.record.interventions.hints) == (Outcome.ACCEPTED, 0, 1)
+    assert "touch a" in provider.sent()
+
+
+def hinted(body, otherwise):
+    return never() if "A hint from" in str(body["messages"]) else otherwise

@@ -1,5 +1,10 @@
 """A round's work: plan, carry out and review, plan again if need be, record, and integrate."""
 
+import json
+from contextlib import suppress
+
+import msgspec
+
 from milepost.harness.agents.protocol import FullBench, Round
 from milepost.harness.agents.team import roles
 from milepost.harness.agents.team.job import JobRunner
@@ -7,7 +12,7 @@ from milepost.harness.agents.team.plan import Subtask
 from milepost.harness.agents.team.prompts import prompt
 from milepost.harness.agents.team.schedule import run_plan
 from milepost.harness.agents.team.staff import Staff, own_troubles
-from milepost.harness.agents.team.state import STATE_FILE, Job, RoundState, Status, as_json
+from milepost.harness.agents.team.state import STATE_FILE, Job, RoundState, State, Status, as_json
 from milepost.records.record import Claim
 
 
@@ -35,6 +40,15 @@ class Team:
             return claim
         finally:
             bench.transcribe("system", f"[{STATE_FILE}] {as_json({'notes': state.notes, 'round': now})}")
+
+    def remember(self) -> object:
+        return json.loads(self._memory.text())
+
+    def recall(self, state: object) -> bool:
+        """Its notes are no substitute for the earlier instructions, so it asks to be given those again."""
+        with suppress(msgspec.ValidationError):  # another version of Milepost saved it
+            self._memory.state = msgspec.convert(state, State)
+        return False
 
     @property
     def _now(self) -> RoundState:

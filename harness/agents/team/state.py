@@ -13,7 +13,6 @@ from msgspec import Struct, field
 
 from milepost.harness.agents.team.plan import Subtask
 from milepost.harness.disk import Disk
-from milepost.harness.errors import HarnessError
 from milepost.records.record import Claim
 
 STATE_FILE = "team-state.json"
@@ -86,16 +85,13 @@ class State(Struct, kw_only=True):
 
 
 class Memory:
-    """Kept in the trial's folder, so that it outlives a pause. Threads may share one."""
+    """Shown in the trial's folder as it changes. Threads may share one."""
 
     def __init__(self, folder: Path, disk: Disk) -> None:
         self._disk = disk
         self._path = folder / STATE_FILE
         self._lock = threading.Lock()
-        try:
-            self.state = msgspec.json.decode(self._path.read_bytes(), type=State) if self._path.exists() else State()
-        except (msgspec.DecodeError, UnicodeError) as error:
-            raise HarnessError(f"{self._path} is damaged ({error}). Remove it to go on without it.") from None
+        self.state = State()
 
     @contextmanager
     def changing(self) -> Iterator[State]:
