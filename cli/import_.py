@@ -5,14 +5,15 @@ from pathlib import Path
 
 import click
 
-from milepost.records.importers import FORMATS, import_run
-from milepost.records.importers.source import DecimalMark, Source
 from milepost.records.text import printable
+
+# Spelled out, so that --help imports nothing heavy. A test keeps them true.
+FORMATS = ("csv", "jsonl", "harbor", "inspect", "terminal-bench", "swe-bench", "tau-bench", "metr")
 
 
 @click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--from", "format_name", required=True, type=click.Choice(list(FORMATS)), help="The files' format.")
+@click.option("--from", "format_name", required=True, type=click.Choice(FORMATS), help="The files' format.")
 @click.option("--out", metavar="RUN", required=True, type=click.Path(path_type=Path), help="The run folder to write.")
 @click.option("--agent", metavar="NAME", help="The agent's name, for results of one agent.")
 @click.option(
@@ -24,7 +25,7 @@ from milepost.records.text import printable
 )
 @click.option(
     "--decimal",
-    type=click.Choice(DecimalMark, case_sensitive=False),
+    type=click.Choice(["point", "comma"], case_sensitive=False),
     help="The decimal mark, where a number such as 1,234 leaves it in doubt.",
 )
 @click.option("--score", metavar="NAME", help="Which of several scores or rewards decides a pass.")
@@ -37,7 +38,7 @@ def command(
     out: Path,
     agent: str | None,
     mappings: tuple[str, ...],
-    decimal: DecimalMark | None,
+    decimal: str | None,
     score: str | None,
     pass_at: float | None,
 ) -> None:
@@ -46,7 +47,11 @@ def command(
     A csv or jsonl table has a row for each trial, and the columns task_id, agent and outcome. Costs,
     times and counts of help are optional. For harbor, inspect and terminal-bench, PATH may be a folder.
     """
-    imported = import_run(format_name, Source(paths, agent, mappings, decimal, score, pass_at), out)
+    from milepost.records.importers import import_run
+    from milepost.records.importers.source import DecimalMark, Source
+
+    mark = DecimalMark[decimal.upper()] if decimal else None
+    imported = import_run(format_name, Source(paths, agent, mappings, mark, score, pass_at), out)
     warnings = (f"Warning: {warning}" for warning in imported.warnings)
     next_ = f"Next: milepost score {shlex.quote(str(out))}"
     for line in (*imported.notes, *imported.hints, *warnings, imported.summary(), next_):

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from milepost.cli import run_options
 from milepost.records.errors import InputError
@@ -37,6 +36,7 @@ def command(
     ACTION is list, or one of these with an ITEM's id: show, approve, deny, answer, continue, hint, rollback,
     reference, fail, cancel, later. WORDS go to the agent, or into the record.
     """
+
     by = _reviewer(name)
     if sample and action:
         raise InputError(f"--sample takes no action. Leave out '{action}'.")

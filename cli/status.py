@@ -4,7 +4,6 @@ import shlex
 from pathlib import Path
 
 import click
-import msgspec
 
 from milepost.records.text import printable
 
@@ -14,6 +13,8 @@ from milepost.records.text import printable
 @click.option("--format", "form", default="text", type=click.Choice(["text", "json"], False))
 def command(run: Path, form: str) -> None:
     """Say whether a run is running, paused or done, where its open trials are, and what it has spent."""
+    import msgspec
+
     from milepost.harness.status import as_lines, read_status
 
     status = read_status(run)

@@ -1,7 +1,9 @@
 """The harness's end of the line to an executor."""
 
 import json
+import marshal
 import ssl
+import sys
 import threading
 import time
 from collections.abc import Iterable
@@ -28,7 +30,12 @@ def executor_argv(python: str) -> list[str]:
 
 @cache
 def executor_source() -> Message:
-    return {f"milepost.harness.sandboxes.inside.{name}": (INSIDE / f"{name}.py").read_text() for name in MODULES}
+    """Each module goes compiled too, which spares a sandbox with this version of Python a sixth of its start."""
+    modules = {}
+    for name in MODULES:
+        full_name, source = f"milepost.harness.sandboxes.inside.{name}", (INSIDE / f"{name}.py").read_text()
+        modules[full_name] = source, marshal.dumps(compile(source, full_name, "exec", dont_inherit=True)).hex()
+    return {"python": sys.implementation.cache_tag, "modules": modules}
 
 
 class LineBrokenError(Exception):

@@ -10,11 +10,12 @@ from contextlib import suppress
 
 import pytest
 
-from milepost.cli import run_options
+from milepost.cli import import_, run_options
 from milepost.harness.agents import parse_agents
 from milepost.harness.sandboxes import BACKENDS
 from milepost.harness.supervisors import SUPERVISORS
 from milepost.harness.tasks.targets import Selection, load_tasks
+from milepost.records import importers
 from milepost.records.errors import InputError
 from milepost.records.record import Workload
 from milepost.records.workspaces.store import Store
@@ -158,6 +159,7 @@ def test_a_generated_folder_is_the_task_that_the_family_runs(milepost, tmp_path)
 
 
 def test_the_options_choices_are_the_real_ones():
+    assert tuple(importers.FORMATS) == import_.FORMATS
     assert (tuple(Workload), ("auto", *BACKENDS), tuple(SUPERVISORS)) == (
         run_options.WORKLOADS,
         run_options.SANDBOXES,
@@ -170,4 +172,6 @@ def test_help_imports_nothing_heavy():
         "import sys; from milepost.cli.main import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert {"pandas", "numpy", "matplotlib", "docker", "jsonschema", "openai", "anthropic"}.isdisjoint(loaded)
+    assert {"pandas", "numpy", "matplotlib", "docker", "jsonschema", "msgspec", "openai", "anthropic"}.isdisjoint(
+        loaded
+    )

@@ -1,9 +1,12 @@
 """Given to `python3 -c`: reads the executor's modules from the harness and starts it."""
 
 import json
+import marshal
 import sys
 
-for name, source in json.loads(sys.stdin.buffer.readline()).items():
+sent = json.loads(sys.stdin.buffer.readline())
+is_same_python = sent["python"] == sys.implementation.cache_tag
+for name, (source, code) in sent["modules"].items():
     module = sys.modules[name] = type(sys)(name)
-    exec(compile(source, name, "exec"), module.__dict__)
+    exec(marshal.loads(bytes.fromhex(code)) if is_same_python else compile(source, name, "exec"), module.__dict__)
 module.main()
