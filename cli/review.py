@@ -36,7 +36,6 @@ def command(
     ACTION is list, or one of these with an ITEM's id: show, approve, deny, answer, continue, hint, rollback,
     reference, fail, cancel, later. WORDS go to the agent, or into the record.
     """
-
     by = _reviewer(name)
     if sample and action:
         raise InputError(f"--sample takes no action. Leave out '{action}'.")
@@ -116,6 +115,8 @@ def _act(run: Path, by: str, action: str, item: str | None, words: tuple[str, ..
 
 
 def _spot_check(run: Path, by: str, size: int, seed: int, form: str) -> None:
+    import msgspec
+
     from milepost.harness.spot_check.agreement import agreement, as_lines
     from milepost.harness.spot_check.answers import Answers
     from milepost.harness.spot_check.prompt import put_to_reviewer
