@@ -85,6 +85,18 @@ def test_a_program_passes_a_task_and_is_billed_as_the_provider_bills(install, ru
     assert not [path for path in finished.out.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
 
 
+@pytest.mark.parametrize("program", ["claude-code", "codex"])
+def test_a_program_goes_on_with_its_conversation_after_a_resume(install, trial, milepost, tmp_path, program):
+    install(program)
+    shell, ends, _ = WAYS[program]
+    task = make_task(tmp_path / "task", [file_milestone("a"), file_milestone("b")])
+    with Provider(shell("touch a; echo marker-$((40 + 2))"), ends, shell("touch b"), ends, strict=False) as provider:
+        finished = trial(task, f"{program}:{MODEL}", "--max-steps", 2, sandbox="docker", env=provider.env, status=3)
+        assert milepost("resume", finished.out, "--max-steps", 9, env=provider.env).returncode == 0
+    assert (finished.record.outcome, finished.record.rejections) == ("accepted", 0)
+    assert "marker-42" in provider.sent(2)
+
+
 def test_claude_codes_sub_agents_use_the_one_model(install, run, tmp_path):
     install("claude-code")
     delegate = call("Agent", description="Make it", prompt="Make the file.", model="haiku", run_in_background=False)
