@@ -7,6 +7,7 @@ from math import ceil
 
 import dask
 from distributed import Client, LocalCluster
+from distributed.comm import get_address_host_port
 
 from milepost.harness.cluster import LOCAL, is_local
 from milepost.harness.owner import Owner
@@ -26,6 +27,8 @@ def connect(address: str, jobs: int | None, owner: Owner) -> Iterator[Client]:
     with ExitStack() as stack:
         scheduler = stack.enter_context(_start(address, jobs, owner)) if is_local(address) else address
         try:
+            if isinstance(scheduler, str):
+                get_address_host_port(scheduler)  # a client that is given a malformed one is slow to give up
             client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(

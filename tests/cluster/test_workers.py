@@ -103,6 +103,7 @@ def test_a_plug_in_and_files_larger_than_a_message_travel(cluster, milepost, opt
         (["-a", "noop", "--supervisor", "human"], "--supervisor human"),
         (["-a", "llm:openai/unpriced", "--max-cost", 1], "on the worker"),
         (["-a", "noop", "--cluster", "local:0"], "from 1 to"),
+        (["-a", "noop", "--cluster", "htp://127.0.0.1:1"], "unknown address scheme"),
     ],
 )
 def test_what_cannot_work_is_refused_before_anything_is_written(cluster, milepost, options, run, more, cause):
