@@ -1,13 +1,13 @@
 """Reaches the user's scheduler, or starts one on this machine."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from math import ceil
 
 import dask
-from distributed import Client, LocalCluster
-from distributed.comm import get_address_host_port
+from distributed import Client, LocalCluster, Security, comm
 
 from milepost.harness.cluster import LOCAL, is_local
 from milepost.harness.owner import Owner
@@ -28,7 +28,7 @@ def connect(address: str, jobs: int | None, owner: Owner) -> Iterator[Client]:
         scheduler = stack.enter_context(_start(address, jobs, owner)) if is_local(address) else address
         try:
             if isinstance(scheduler, str):
-                get_address_host_port(scheduler)  # a client that is given a malformed one is slow to give up
+                asyncio.run(_knock(scheduler))
             client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(
@@ -36,6 +36,11 @@ def connect(address: str, jobs: int | None, owner: Owner) -> Iterator[Client]:
                 f"Give its address, such as tls://HOST:8786, or {LOCAL}N to start N workers here."
             ) from None
         yield stack.enter_context(client)
+
+
+async def _knock(address: str) -> None:
+    """A client that can't connect takes half a minute to give up, and prints a traceback."""
+    await (await comm.connect(address, CONNECT_SECONDS, **Security().get_connection_args("client"))).close()
 
 
 @contextmanager

@@ -20,6 +20,9 @@ from milepost.harness.sandboxes.protocol import (
     Layout,
 )
 
+# An engine that dies as it starts a container can forget it, and leave its line open for ever.
+GREETING_SECONDS = 60
+
 
 class DockerBackend:
     name = "docker"
@@ -100,7 +103,7 @@ class DockerBackend:
         container = self._client.api.create_container(
             image,
             entrypoint=executor_argv(RUNTIME_PYTHON if environment.may_lack_python else "python3"),
-            command=[],
+            command=[str(GREETING_SECONDS)],
             user=user,
             hostname="sandbox",
             working_dir="/",

@@ -111,9 +111,10 @@ def test_what_cannot_work_is_refused_before_anything_is_written(cluster, milepos
     assert (refused.returncode, cause in refused.stderr, run.out.exists()) == (2, True, False), refused.stderr
 
 
-def test_a_scheduler_with_tls_is_not_reached_without_it(milepost, options):
-    refused = milepost("run", SPLIT_BILL, "-a", "noop", *options)
-    assert (refused.returncode, "no scheduler answers" in refused.stderr) == (2, True), refused.stderr
+def test_a_scheduler_with_tls_is_not_reached_without_it(options):
+    with running("run", SPLIT_BILL, "-a", "noop", *options) as refused:
+        (said,) = refused.communicate(timeout=120)[1].splitlines()
+    assert (refused.returncode, "TLS configuration" in said) == (2, True), said
 
 
 def test_an_agent_is_sent_without_its_key_and_finds_the_workers(monkeypatch):

@@ -7,6 +7,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -22,6 +23,7 @@ from milepost.harness.owner import Owner
 from milepost.harness.sandboxes.docker import DockerBackend
 from milepost.harness.sandboxes.engine import LABEL, connect
 from milepost.harness.sandboxes.images import Images
+from milepost.harness.sandboxes.line import executor_argv
 from milepost.harness.sandboxes.protocol import Environment, Layer, SandboxLostError, loss
 from milepost.harness.sandboxes.sandbox import Command, Sandbox
 from milepost.records.run_folder import read_run
@@ -208,6 +210,11 @@ def test_a_trial_whose_container_is_lost_goes_on_from_its_checkpoint_but_not_for
     (record,) = read_run(busy_run.out).records
     assert (record.outcome, record.interruptions, record.steps) == ("error", 1, 2)
     assert [len(milestone.rounds) for milestone in record.milestones] == [1, 0]
+
+
+def test_an_executor_that_is_never_greeted_ends_by_itself():
+    with subprocess.Popen([*executor_argv(sys.executable), "0.1"], stdin=subprocess.PIPE) as executor:
+        assert executor.wait(60) == 0
 
 
 def test_the_status_that_a_restarted_engine_gives_its_containers_is_not_the_agents_doing():

@@ -10,6 +10,7 @@ from math import fsum
 
 import psutil
 
+from milepost.harness.sandboxes.docker import GREETING_SECONDS
 from milepost.records import events as e
 from milepost.records.history import events_of
 from milepost.records.run_folder import read_events, read_run
@@ -103,7 +104,7 @@ class Soak:
     def _leftovers(self, out):
         in_run = [path for pattern in (".*", "*.draft", "partial-*", "memory") for path in out.rglob(pattern)]
         containers = self._engine.containers() if self._engine else []
-        deadline = time.monotonic() + 10
+        deadline = time.monotonic() + GREETING_SECONDS + 10
         while (processes := self._sandbox_processes()) and time.monotonic() < deadline:
             time.sleep(0.1)
         return [*in_run, *(self._home / "tmp").iterdir(), *containers, *processes]
