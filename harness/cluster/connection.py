@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 from math import ceil
 
 import dask
-from distributed import Client, LocalCluster, Security, comm
+from distributed import Client, LocalCluster, Security
+from distributed.comm.core import connect as dial
 
 from milepost.harness.cluster import LOCAL, is_local
 from milepost.harness.owner import Owner
@@ -40,7 +41,7 @@ def connect(address: str, jobs: int | None, owner: Owner) -> Iterator[Client]:
 
 async def _knock(address: str) -> None:
     """A client that can't connect takes half a minute to give up, and prints a traceback."""
-    await (await comm.connect(address, CONNECT_SECONDS, **Security().get_connection_args("client"))).close()
+    await (await dial(address, CONNECT_SECONDS, **Security().get_connection_args("client"))).close()
 
 
 @contextmanager
