@@ -10,7 +10,6 @@ from milepost.harness.agents import parse_agents
 from milepost.harness.budgets import Budgets, plan_budgets
 from milepost.harness.checks import CHECK_KINDS
 from milepost.harness.cluster import open_cluster
-from milepost.harness.gateway.access import Route
 from milepost.harness.owner import Owner
 from milepost.harness.planning import Slot, lay_out
 from milepost.harness.policy.load import Controls, load_controls
@@ -31,11 +30,6 @@ class Prepared(Brief):
     stage: Stage
     slots: list[Slot]
     cluster: "Cluster | None" = None
-
-    @property
-    def routes(self) -> list[Route]:
-        own = (route for agent in self.agents for route in agent.kind.access.routes)
-        return list(dict.fromkeys((*own, *self.controls.routes.values())))
 
     @property
     def layers(self) -> list[Layer]:

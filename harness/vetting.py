@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from milepost.harness.agents import NamedAgent
+from milepost.harness.gateway.access import Route
 from milepost.harness.policy.load import Controls
 from milepost.harness.sandboxes.protocol import Backend
 from milepost.harness.settings import Settings
@@ -22,6 +23,11 @@ class Brief:
     rates: Rates
     controls: Controls
     agents: Sequence[NamedAgent]
+
+    @property
+    def routes(self) -> list[Route]:
+        own = (route for agent in self.agents for route in agent.kind.access.routes)
+        return list(dict.fromkeys((*own, *self.controls.routes.values())))
 
     @property
     def is_trusted(self) -> bool:

@@ -15,11 +15,11 @@ from itertools import product
 from pathlib import Path
 from statistics import median
 
+from milepost.benchmarks.speed.timing import MILEPOST
 from milepost.records import record as r
 from milepost.records.plan import Plan
 from milepost.records.run_folder import RunWriter
 
-MILEPOST = Path(sys.executable).with_name("milepost")
 AGENTS, TASKS, ATTEMPTS = 20, 1000, 5
 REPEATS = 3
 LENGTHS = dict(zip(r.Workload, (3, 5, 10, 15), strict=True))

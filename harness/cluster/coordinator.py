@@ -58,8 +58,7 @@ class Cluster:
                 f"--cluster {brief.settings.cluster}: the run could not start, since {error}. "
                 "Check that the scheduler and its workers are up, and have Milepost installed."
             ) from None
-        routes = [*brief.controls.routes.values(), *(it for agent in brief.agents for it in agent.kind.access.routes)]
-        is_paced = brief.settings.requests_per_minute or any(route.endpoint.requests_per_minute for route in routes)
+        is_paced = brief.settings.requests_per_minute or any(it.endpoint.requests_per_minute for it in brief.routes)
         self.warnings = found.warnings + [PACED_APART] * bool(is_paced)
         return WorkersBackend(found)
 

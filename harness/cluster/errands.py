@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from queue import Empty, SimpleQueue
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Self, TypeVar
 from uuid import uuid4
 
 from distributed import Client, Future, KilledWorker, Queue
 
 from milepost.harness.cluster import wire
+from milepost.harness.cluster.desk import Desk
 from milepost.harness.cluster.wire import Call, Caller, Dismissal, Notice, Reply
 from milepost.harness.errors import PassingError, RunPausedError
 from milepost.records.errors import InputError
@@ -27,14 +28,6 @@ SCHEDULER_LOST = "the cluster's scheduler no longer answers"
 
 class WorkerLostError(PassingError):
     pass
-
-
-class Server(Protocol):
-    """A worker calls its other methods."""
-
-    worker: str | None
-
-    def notice(self) -> Notice: ...
 
 
 class Errands:
@@ -71,7 +64,7 @@ class Errands:
     def is_connected(self) -> bool:
         return not self._closed.is_set()
 
-    def send(self, work: Callable[[str, str], Result], desk: Server, shunned: Collection[str] = ()) -> Result:
+    def send(self, work: Callable[[str, str], Result], desk: Desk, shunned: Collection[str] = ()) -> Result:
         """`work` is given the names of the inbox and of the errand. It goes to a `shunned` worker only if all are."""
         while True:
             errand = f"milepost-{uuid4().hex}"
@@ -89,7 +82,7 @@ class Errands:
             finally:
                 del self._mail[errand]
 
-    def _is_stranded(self, desk: Server, allowed: set[str]) -> bool:
+    def _is_stranded(self, desk: Desk, allowed: set[str]) -> bool:
         """Whether it waits for workers that have all gone. Raises where waiting any longer is of no use."""
         if self._closed.is_set():
             raise RunPausedError(SCHEDULER_LOST)
@@ -122,7 +115,7 @@ class Errands:
 class _Errand:
     """Only the first worker to call is served. Dask starts a dead worker's task again unasked, and that one is not."""
 
-    def __init__(self, client: Client, desk: Server, mail: SimpleQueue[Call | None]) -> None:
+    def __init__(self, client: Client, desk: Desk, mail: SimpleQueue[Call | None]) -> None:
         self.has_ended = False
         self._client = client
         self._desk = desk
@@ -165,7 +158,7 @@ class _Errand:
         except KilledWorker:
             raise WorkerLostError(LOST) from None
         except Exception as error:
-            raise WorkerLostError(f"its worker failed: {error or repr(error)}") from None
+            raise WorkerLostError(f"its worker failed: {error}") from None
 
     def close(self) -> None:
         with suppress(Exception):
