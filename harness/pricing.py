@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import urlsplit
 
 from milepost.records.rates import ModelPrice, Rates
 from milepost.records.record import Tokens
@@ -20,6 +21,13 @@ _RELEASE_SUFFIX = re.compile(r"[-@](?:\d{8}|\d{4}-\d{2}-\d{2}|latest)$")
 # One-hour cache writes are priced by their count, not as a term of the whole request.
 _ORDINARY = frozenset({None, "", "auto", "default", "standard", "on_demand", "global", "not_available", "1h"})
 _ACCOUNT_TIERS = ("priority", "fast")  # what an account's own setting can turn `auto` into
+# The kinds of listed price that are accounted for. A model with any other kind is not priced from the list.
+_ACCOUNTED_FOR = frozenset(
+    {"input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok", "requests_kcount"}
+    | {"input_audio_mtok", "output_audio_mtok", "cache_audio_read_mtok"}  # a call that uses them is `Usage.unpriced`
+    | {"web_searches_kcount", "storage_searches_kcount"}  # hosted tools, which have rates of their own
+)
+_OPEN_ENDED_HOSTS = {"moonshotai": ("api.moonshot.ai", "api.moonshot.cn")}  # its pattern takes any last label
 
 
 class Terms(NamedTuple):
@@ -214,7 +222,8 @@ class _Listing:
         ):
             return None
         name = "+".join([f"{self.provider.id}/{self.model.id}", *special.values()])
-        return _ListedTariff(name, self.model.get_prices(now, special))
+        prices = self.model.get_prices(now, special)
+        return None if _uncounted(prices) else _ListedTariff(name, prices)
 
 
 @cache
@@ -227,9 +236,7 @@ def _listing(served: ServedModel) -> "_Listing | str":
         provider = get_snapshot().find_provider(None, None, served.base_url)
     except LookupError:
         return _UNLISTED_SERVER
-    # The list matches addresses by prefix, which would take api.openai.com.example.org for OpenAI.
-    listed = re.match(provider.api_pattern, served.base_url)
-    if listed and re.match(r"[\w.-]", served.base_url[listed.end() :]) and "/" not in listed[0].partition("//")[2]:
+    if not _is_own_address(provider, served.base_url):
         return _UNLISTED_SERVER
     model = provider.find_model(name, all_providers=get_snapshot().providers)
     if model is None:
@@ -237,8 +244,23 @@ def _listing(served: ServedModel) -> "_Listing | str":
     undated = _RELEASE_SUFFIX.sub("", name)
     if model.id.lower() not in (name, undated) and not _spells_out(model.match, {name, undated}):
         return f"the price list has only the similar name {model.id}"
-    listing = _Listing(provider, model)
+    listing, prices = _Listing(provider, model), model.get_prices(datetime.now(UTC))
+    if prices.input_mtok and prices.output_mtok and (kinds := _uncounted(prices)):
+        return f"the price list also charges it for what Milepost does not count: {', '.join(kinds)}"
     return listing if listing.prices_tokens() else "the price list gives it no price per token"
+
+
+def _is_own_address(provider: "Provider", url: str) -> bool:
+    """The list matches addresses by prefix, which would take api.openai.com.example.org for OpenAI."""
+    if urlsplit(url).hostname in _OPEN_ENDED_HOSTS.get(provider.id, ()):
+        return True
+    listed = re.match(provider.api_pattern, url)
+    return not (listed and re.match(r"[\w.-]", url[listed.end() :]) and "/" not in listed[0].partition("//")[2])
+
+
+def _uncounted(prices: "ListedPrices") -> list[str]:
+    kinds = (kind for kind, rate in vars(prices).items() if rate is not None and not kind.startswith("_"))
+    return sorted(set(kinds) - _ACCOUNTED_FOR)
 
 
 def _spells_out(rule: "MatchLogic", names: set[str]) -> bool:
