@@ -92,6 +92,8 @@ def _unknown(failure: Failure | None, *, whole: bool) -> Price:
         why = INTERRUPTED
     elif is_malformed_call(failure.body):
         why = "the provider turned down a malformed tool call, and gave no usage"
+    elif failure.is_the_requests_fault:
+        why = "the provider stopped a reply midway, and gave no usage"
     else:
         why = "a reply was lost on the way, and may have been billed"
     return Price(None, unknown_because=why)

@@ -48,6 +48,11 @@ class Endpoint:
         return urlsplit(self.base_url).netloc
 
     @property
+    def is_openais_own(self) -> bool:
+        """Its regions have addresses such as eu.api.openai.com."""
+        return f".{urlsplit(self.base_url).hostname}".endswith(".api.openai.com")
+
+    @property
     def credentials(self) -> dict[str, str]:
         if not self.key:
             return {}

@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
 
 from milepost.harness.gateway.access import Access, Route
 from milepost.harness.gateway.admission import Admission, Admitted, RefusedCallError
+from milepost.harness.gateway.apis import CHAT
 from milepost.harness.gateway.apis.api import Api, Json, Reply
+from milepost.harness.gateway.apis.chat import with_newer_cap
 from milepost.harness.gateway.books import Books
 from milepost.harness.gateway.gateway import Gateway
 from milepost.harness.gateway.guard import Guard, aside
@@ -95,16 +96,23 @@ class Meter:
         if self._tools:
             self._tools.hear(admitted.request)
         traffic = self.gateway.traffic(admitted.route)
-        for retries in count():
+        retries = 0
+        while True:
+            self.recovery.uphold_block()
             reservation = await self._wait_for_room(call, admitted, traffic)
+            had_newer_cap = traffic.wants_newer_cap
             with self._allowance.clock.busy(attempt := Activity()):
                 incoming = await self._try(call, admitted, traffic, reservation)
             if not incoming.failure:
                 break
+            if incoming.failure.wants_newer_cap and not had_newer_cap:
+                traffic.wants_newer_cap = True
+                continue
             wait = self.recovery.meet(incoming, admitted.route, traffic, retries, attempt)
             if wait is None:
                 return incoming
             await self._wait(call, wait)
+            retries += 1
         await self._take(call, admitted, incoming.reply or Reply(None))
         return incoming
 
@@ -132,15 +140,12 @@ class Meter:
     async def _try(self, call: Call, admitted: Admitted, traffic: Traffic, reservation: Reservation) -> Incoming:
         route, cap = admitted.route, reservation.max_output or None
         asked = admitted.request.max_output
-        body = call.api.prepare(call.body, cap if asked is None or (cap and cap < asked) else None)
-        outgoing = Outgoing(
-            route.endpoint,
-            call.api,
-            call.body,
-            body | {"model": route.model},
-            call.headers,
-            self.access.settings.timeout,
+        body = call.api.prepare(
+            call.body | {"model": route.model}, cap if asked is None or (cap and cap < asked) else None
         )
+        if call.api is CHAT and traffic.wants_newer_cap:
+            body = with_newer_cap(body)
+        outgoing = Outgoing(route.endpoint, call.api, call.body, body, call.headers, self.access.settings.timeout)
         incoming = Incoming()
         entry = self._books.open(route, call.role, *self._admission.most(admitted, traffic, cap))
         traffic.in_flight += 1

@@ -1,10 +1,11 @@
 """What one trial does about a request that failed, and whose fault that was."""
 
+import json
 import time
 
 from milepost.harness.errors import AgentStoppedError, ModelError, ProviderError
 from milepost.harness.gateway.access import Route
-from milepost.harness.gateway.failures import Failure, is_malformed_call, refusal_in
+from milepost.harness.gateway.failures import BLOCKED, Failure, is_malformed_call, refusal_in
 from milepost.harness.gateway.traffic import BREAKER_CALLS, Traffic
 from milepost.harness.gateway.upstream import Incoming
 from milepost.harness.journal import Journal
@@ -28,6 +29,7 @@ class Recovery:
         self._journal = journal
         self._fruitless = 0  # in a row
         self._broken_streams = 0  # in a row
+        self._blocked = for_agent and any(one.category == BLOCKED for one in events_of(journal.events, Refused))
 
     def answered(self) -> None:
         self.has_answered = True
@@ -37,6 +39,14 @@ class Recovery:
     def refuse(self, status: int, what: str) -> ModelError:
         self._journal.log(CallRefused(reason=what))
         return self._turn_down(status, "", f"Milepost's gateway refused {what}.")
+
+    def uphold_block(self) -> None:
+        """Once the provider has stopped the agent's work, later calls get that answer without being sent."""
+        if self._blocked:
+            self._note_refusal(BLOCKED)
+            said = "The provider has stopped this conversation, so Milepost sends no more of it."
+            error = {"message": said, "type": "invalid_request_error", "code": BLOCKED}
+            raise self._turn_down(403, json.dumps({"error": error}), said)
 
     def meet(self, incoming: Incoming, route: Route, traffic: Traffic, retries: int, attempt: Activity) -> float | None:
         """Raises, or gives the seconds before another try. A stream that the agent has part of is its own to retry."""
@@ -48,14 +58,16 @@ class Recovery:
         if failure.is_the_requests_fault:
             complaint = self._turn_down(failure.status or 400, failure.body, problem)
             self.providers_fault = None
-            if failure.status in (403, 404):  # about this request, unless the key or the model has just gone
+            if failure.is_shut_out:  # about this request, unless the key or the model has just gone
                 self.providers_fault = problem
                 if traffic.given_up + 1 >= BREAKER_CALLS:
                     raise self._give_up(problem, traffic)
                 traffic.given_up += 1
-            if (category := refusal_in(failure.body)) and self._for_agent:
-                self._journal.log(Refused(by="model", category=category))
-            self.has_answered |= bool(category) or is_malformed_call(failure.body)
+            if category := refusal_in(failure.body):
+                self._note_refusal(category)
+            if category == BLOCKED:  # someone should look at what the agent did
+                self._journal.transcribe("system", problem)
+            self.has_answered |= is_malformed_call(failure.body)
             if incoming.passed_on:
                 return None
             raise complaint
@@ -72,6 +84,12 @@ class Recovery:
             return None
         self._journal.transcribe("system", f"Retrying in {wait:.1f} s: {problem}")
         return wait
+
+    def _note_refusal(self, category: str) -> None:
+        self.has_answered = True
+        if self._for_agent:
+            self._journal.log(Refused(by="model", category=category))
+            self._blocked |= category == BLOCKED
 
     def _give_up(self, problem: str, traffic: Traffic) -> Exception:
         traffic.given_up += 1

@@ -31,6 +31,7 @@ class Traffic:
     quiet_until: float = 0  # it asked one trial to back off, so all do
     given_up: int = 0  # calls in a row that ran out of retries
     longest_reply: int = 0
+    wants_newer_cap: bool = False  # it turned `max_tokens` down, as OpenAI's models do under any name
     # The most by which its counts have passed our bounds, as with a server that adds a long prompt of its own.
     extra_prompt: int = 0
     extra_output: int = 0

@@ -53,6 +53,7 @@ class Incoming:
     failure: Failure | None = None
     chunks: list[bytes] = field(default_factory=list)
     streamed: bool = False
+    sent_error: bool = False  # among a stream's events
     passed_on: int = 0  # how many of the chunks
 
 
@@ -91,9 +92,11 @@ async def send(
         incoming.failure = Failure(f"no reply in {call.timeout:g} seconds")
     except (aiohttp.ClientError, OSError, _TooLargeError) as error:
         incoming.failure = Failure(endpoint.redact(_cause(error)))
-    if incoming.reply:  # a reply that is whole stands, however its connection then ended
-        broken = incoming.reply.failure
-        incoming.failure = (incoming.failure or Failure(endpoint.redact(broken))) if broken else None
+    # A whole reply stands, and so does the provider's own error, however the connection then ended.
+    if (reply := incoming.reply) and not reply.failure:
+        incoming.failure = None
+    elif reply and reply.failure and (incoming.sent_error or not incoming.failure):
+        incoming.failure = Failure(endpoint.redact(reply.failure), after_output=reply.has_output)
 
 
 async def list_models(endpoint: Endpoint) -> Json | Failure:
@@ -166,7 +169,8 @@ async def _read_stream(
                 event = decode(data) if data.startswith(b"{") else {}
                 if event and event.get("type") not in _SIGNS_OF_LIFE:
                     events.append(event)
-                if data == b"[DONE]" or event.get("type") in _LAST_EVENTS or (event and call.api.failure_in(event)):
+                incoming.sent_error |= bool(event and call.api.failure_in(event))
+                if data == b"[DONE]" or event.get("type") in _LAST_EVENTS or incoming.sent_error:
                     ending = True
                 if not (event and call.api.was_added(call.asked, event)):
                     incoming.chunks.append(raw)

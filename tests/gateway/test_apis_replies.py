@@ -75,7 +75,7 @@ def test_a_failed_response_keeps_the_usage_that_it_reports():
         RESPONSES.read_reply(response),
         RESPONSES.read_stream([{"type": "response.failed", "response": response}]),
     ):
-        assert (reply.failure, reply.usage.tokens.total) == ("It broke.", 109)
+        assert (reply.failure, reply.usage.tokens.total) == ('{"error":{"message":"It broke."}}', 109)
 
 
 def test_a_response_that_is_still_running_has_no_final_usage():
@@ -93,3 +93,18 @@ def test_a_responses_call_is_hosted_if_the_provider_ran_it():
     reply = RESPONSES.read_reply({"output": output, "tool_usage": {"web_search": {"num_requests": 2}}})
     assert reply.calls == [ToolCall("a", "shell", '{"commands":["ls"]}'), ToolCall("c", "files.patch", "text")]
     assert reply.hosted_calls == {"code_execution": 1, "web_search": 2}
+
+
+@pytest.mark.parametrize(
+    "cached",
+    [
+        {"cached_tokens": 10},
+        {"prompt_cache_hit_tokens": 10},
+        {"cached_tokens": 10, "prompt_tokens_details": {"cached_tokens": 10}},
+    ],
+)
+def test_cached_tokens_count_once_wherever_a_chat_server_puts_them(cached):
+    usage = {"prompt_tokens": 19, "completion_tokens": 21, "total_tokens": 40} | cached
+    in_the_choice = {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop", "usage": usage}]}
+    for reply in (CHAT.read_reply({"usage": usage}), CHAT.read_stream([in_the_choice])):
+        assert reply.usage.tokens == Tokens(input=9, output=21, cache_read=10)

@@ -182,6 +182,7 @@ def test_an_ordinary_responses_request_hosts_nothing():
     request = read(
         RESPONSES,
         {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "AAAA"},
+        {"type": "reasoning", "id": "rs_2", "summary": [], "content": [{"type": "reasoning_text", "text": "Hm."}]},
         {"type": "function_call", "call_id": "a", "name": "run", "arguments": "{}"},
         {"type": "function_call_output", "call_id": "a", "output": LINK},
         {"type": "shell_call_output", "call_id": "b", "output": [{"stderr": "No.", "outcome": {"exit_code": 1}}]},
@@ -242,15 +243,19 @@ def test_other_shapes_that_a_lenient_server_might_take_are_refused(api):
         ({}, {"max_tokens": 50}),
         ({"model": "gpt-5"}, {"max_completion_tokens": 50}),
         ({"model": "gpt-5", "max_tokens": None}, {"max_completion_tokens": 50}),
-        ({"max_tokens": 10, "max_completion_tokens": 900}, {"max_tokens": 10, "max_completion_tokens": 50}),
+        ({"max_tokens": 10, "max_completion_tokens": 900}, {"max_tokens": 10}),
+        ({"model": "deepseek-chat", "max_completion_tokens": 900}, {"max_tokens": 50}),
+        ({"model": "gpt-oss-20b", "max_completion_tokens": 900}, {"max_tokens": 50}),
+        ({"model": "gpt-5", "max_completion_tokens": 900}, {"max_completion_tokens": 50}),
+        ({"model": "gpt-4o", "max_tokens": 900}, {"max_tokens": 50}),
         ({"n_predict": 900}, {"n_predict": 50, "max_tokens": 50}),
     ],
 )
-def test_every_cap_that_a_chat_server_might_honour_is_lowered(given, sent):
+def test_a_chat_cap_is_lowered_and_put_where_the_server_will_heed_it(given, sent):
     original = body(CHAT, **given)
     prepared = CHAT.prepare(original, 50)
     assert {field: prepared[field] for field in prepared.keys() - {"model", "messages"}} == sent
-    assert CHAT.read_request(prepared).max_output == 50
+    assert CHAT.read_request(prepared).max_output == max(sent.values())
     assert original == body(CHAT, **given)
 
 

@@ -112,7 +112,7 @@ def test_an_error_midway_is_a_failure_to_the_gateway_and_to_the_sdk(api):
         with pytest.raises((openai.APIError, anthropic.APIError, RuntimeError), match=r"midway|response\.completed"):
             through_sdk(provider, api)
     reply = api.read_stream(events)
-    assert (reply.failure, reply.usage) == ("scripted failure midway", None)
+    assert (json.loads(reply.failure)["error"]["message"], reply.usage) == ("scripted failure midway", None)
     assert [api.failure_in(event) for event in events] == [None] * (len(events) - 1) + [reply.failure]
 
 

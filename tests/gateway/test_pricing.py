@@ -61,6 +61,11 @@ def test_the_price_check_holds_for_the_price_list(rates, name):
         ("anthropic/claude-sonnet-4-5-distilled", ANTHROPIC, "only the similar name claude-sonnet-4-5"),
         ("openai/unheard-of", OPENAI, "not in the price list"),
         ("openai/whisper-1", OPENAI, "no price per token"),
+        ("lab/kimi-k2.5", "https://api.moonshot.example/v1", "does not cover this server"),
+        ("lab/kimi-k2.5", "https://api.moonshot.ai.proxy.example/v1", "does not cover this server"),
+        ("lab/sonar-deep-research", "https://api.perplexity.ai", "output_citation_mtok, output_reasoning_mtok"),
+        ("lab/perplexity/sonar-deep-research", "https://openrouter.ai/api/v1", "output_reasoning_mtok"),
+        ("openai/gpt-image-1.5", OPENAI, "output_image_mtok"),
     ],
 )
 def test_a_model_that_is_not_surely_listed_has_no_price(rates, name, url, reason):
@@ -177,3 +182,14 @@ def test_the_most_is_no_higher_than_a_call_can_cost(rates):
 def test_a_host_that_only_starts_like_the_providers_is_not_priced_from_the_list():
     assert ServedModel("openai/gpt-4o", "https://api.openai.com/v1").listed_window()
     assert ServedModel("openai/gpt-4o", "https://api.openai.com.proxy.example/v1").listed_window() is None
+
+
+def test_moonshot_is_priced_from_the_list_with_its_cached_tokens(rates):
+    usage = CHAT.read_reply({"usage": {"prompt_tokens": 10_000, "completion_tokens": 500, "cached_tokens": 8000}}).usage
+    price = ServedModel("lab/kimi-k2.5", "https://api.moonshot.ai/v1").price(usage, rates)
+    assert (price.usd, price.priced_as) == (0.0035, "moonshotai/kimi-k2.5")  # 2,000 at 0.6, 8,000 at 0.1, 500 at 3
+
+
+def test_citation_tokens_are_not_left_out_of_a_known_price(rates):
+    usage = CHAT.read_reply({"usage": SHAPES[CHAT] | {"citation_tokens": 9000}}).usage
+    assert "citation tokens" in OWN.price(usage, rates).unknown_because

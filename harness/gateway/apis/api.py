@@ -65,6 +65,11 @@ class Reply:
     refusal: str | None = None  # its category, where the API marks the reply as one
     cut_off: bool = False  # at the cap on its output
     failure: str | None = None  # why this is not a whole reply: an error in its place, or a stream that stopped short
+    begun: bool = False  # the model set to work, though there may be nothing to show for it
+
+    @property
+    def has_output(self) -> bool:
+        return bool(self.begun or self.text or self.reasoning or self.calls)
 
 
 class Api(Protocol):
@@ -79,7 +84,7 @@ class Api(Protocol):
         """Raises `MalformedRequestError`, and nothing else, whatever `body` holds."""
 
     def prepare(self, body: Json, max_output: int | None) -> Json:
-        """A copy to send on: asking for usage, and capped at `max_output` if that is given."""
+        """A copy to send on: asking for usage, and with its cap, at most `max_output`, where it will be heeded."""
 
     def read_reply(self, body: Json) -> Reply:
         """Never raises."""
@@ -88,7 +93,7 @@ class Api(Protocol):
         """Takes each event's data. Never raises."""
 
     def failure_in(self, event: Json) -> str | None:
-        """The provider's words, if this event is an error."""
+        """The provider's error, code and all, if this event is one."""
 
     def was_added(self, body: Json, event: Json) -> bool:
         """Whether the event is there only because `prepare` asked for it. `body` is the caller's own request."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
@@ -15,7 +15,6 @@ from milepost.harness.gateway.apis.prompt import (
     Positive,
     Prompt,
     kind_of,
-    lowered,
     objects,
     reading,
     unversioned,
@@ -55,6 +54,9 @@ class _Usage(Struct):
     total_tokens: Count | None = None
     prompt_tokens_details: openai.Details | None = None
     completion_tokens_details: openai.Details | None = None
+    cached_tokens: Count | None = None  # Moonshot's place for them
+    prompt_cache_hit_tokens: Count | None = None  # DeepSeek's
+    citation_tokens: Count | None = None  # Perplexity bills them on top of the rest
 
 
 class ChatCompletions:
@@ -94,13 +96,8 @@ class ChatCompletions:
         sent = dict(body)
         if body.get("stream"):
             sent["stream_options"] = obj(body.get("stream_options")) | {"include_usage": True}
-        if max_output is not None:
-            caps = [cap for cap in _CAPS if body.get(cap) is not None]
-            if set(caps) <= {"n_predict"}:
-                # OpenAI's reasoning models refuse the old field, and some other servers silently ignore the new one.
-                caps.append("max_completion_tokens" if _OPENAI_MODEL.match(string(body.get("model"))) else "max_tokens")
-            sent = without(sent, _CAPS) | {cap: lowered(body.get(cap), max_output) for cap in caps}
-        return sent
+        caps = [cap for cap in (max_output, *map(body.get, _CAPS)) if isinstance(cap, int)]
+        return (without(sent, _CAPS) | dict.fromkeys(_cap_fields(body), min(caps))) if caps else sent
 
     def read_reply(self, body: Json) -> Reply:
         said = _Said()
@@ -117,13 +114,15 @@ class ChatCompletions:
             for choice in objs(event.get("choices")):
                 said.add(index(choice.get("index")), obj(choice.get("delta")), choice.get("finish_reason"))
             # Some servers send a running count with every chunk.
-            if event.get("usage") and said.finished:
-                counted = event
+            for holder in (*objs(event.get("choices")), event):  # Moonshot puts it in the choice
+                if holder.get("usage") and said.finished:
+                    counted = holder
         failure = failure or (None if said.finished else "the stream ended before the reply did")
         return said.reply(_usage(counted, tier), reply_id, failure)
 
     def failure_in(self, event: Json) -> str | None:
-        return complaint(event.get("error"))
+        errors = (holder.get("error") for holder in (event, *objs(event.get("choices"))))
+        return complaint(next(filter(None, errors), None))
 
     def was_added(self, body: Json, event: Json) -> bool:
         only_usage = event.get("usage") and not event.get("choices") and not event.get("error")
@@ -131,6 +130,17 @@ class ChatCompletions:
 
     def error(self, status: int, message: str) -> Json:
         return openai.error_body(status, message)
+
+
+def _cap_fields(body: Json) -> list[str]:
+    """Many servers ignore `max_completion_tokens` without a word, whereas those that don't take `max_tokens` say so."""
+    newer = body.get("max_tokens") is None and _OPENAI_MODEL.match(string(body.get("model")))
+    return ["max_completion_tokens" if newer else "max_tokens", *(["n_predict"] if body.get("n_predict") else [])]
+
+
+def with_newer_cap(prepared: Json) -> Json:
+    """For a server that has turned `max_tokens` down."""
+    return {"max_completion_tokens" if key == "max_tokens" else key: value for key, value in prepared.items()}
 
 
 def _read_tools(prompt: Prompt, body: Json) -> None:
@@ -159,8 +169,12 @@ def _latest_results(messages: Sequence[Json]) -> list[ToolResult]:
 def _usage(reply: Json, service_tier: Any) -> Usage | None:
     if (said := shaped(reply.get("usage"), _Usage)) is None:
         return None
-    details = said.prompt_tokens_details, said.completion_tokens_details
-    return openai.usage_from(said.prompt_tokens, said.completion_tokens, said.total_tokens, details, service_tier)
+    read = said.prompt_tokens_details or openai.Details()
+    if cached := read.cached_tokens or said.cached_tokens or said.prompt_cache_hit_tokens:
+        read.cached_tokens = cached
+    details = read, said.completion_tokens_details
+    usage = openai.usage_from(said.prompt_tokens, said.completion_tokens, said.total_tokens, details, service_tier)
+    return replace(usage, unpriced="citation tokens") if usage and said.citation_tokens else usage
 
 
 @dataclass

@@ -49,5 +49,7 @@ def shaped(value: Any, shape: type[T]) -> T | None:
 
 
 def complaint(error: Any) -> str | None:
-    """The words of an `error` field, which some servers fill with a bare string."""
-    return (string(obj(error).get("message")) or written(error) or "an error") if error else None
+    """An `error` field as the body of a failed request, so that its code means the same wherever it came."""
+    if not error:
+        return None
+    return written({"error": error if isinstance(error, dict) else {"message": error}}) or "an error"

@@ -108,21 +108,24 @@ class Responses:
             refusal=_refusal(body, items),
             cut_off=obj(body.get("incomplete_details")).get("reason") == "max_output_tokens",
             failure=complaint(body.get("error")) or (None if ended else f"the response is {string(status) or 'empty'}"),
+            begun=bool(items),
         )
 
     def read_stream(self, events: Sequence[Json]) -> Reply:
         done = [event.get("item") for event in events if event.get("type") == "response.output_item.done"]
         failure = next(filter(None, map(self.failure_in, events)), None)
+        begun = any(event.get("type") == "response.output_item.added" for event in events)
         for event in reversed(events):
             if event.get("type") in _ENDINGS:
                 response = obj(event.get("response"))
                 # Some servers don't repeat the items at the end.
                 reply = self.read_reply(response | {"output": response.get("output") or done})
-                return replace(reply, failure=failure or reply.failure)
-        begun = next((obj(event["response"]) for event in events if "response" in event), {})
+                return replace(reply, failure=failure or reply.failure, begun=begun or reply.begun)
+        opening = next((obj(event["response"]) for event in events if "response" in event), {})
         deltas = (string(event.get("delta")) for event in events if event.get("type") == "response.output_text.delta")
-        reply = self.read_reply({"id": begun.get("id"), "output": done})
-        return replace(reply, text="".join(deltas), failure=failure or "the stream ended before the reply did")
+        reply = self.read_reply({"id": opening.get("id"), "output": done})
+        failure = failure or "the stream ended before the reply did"
+        return replace(reply, text="".join(deltas), failure=failure, begun=begun or reply.begun)
 
     def failure_in(self, event: Json) -> str | None:
         if event.get("type") == "response.failed":
@@ -184,7 +187,7 @@ def _read_item(prompt: Prompt, item: Json) -> None:
         output = item.get("output")
         openai.read_content(prompt, [output] if isinstance(output, dict) else output, "input.output")
     elif kind == "reasoning":
-        if item.get("id") and not item.get("encrypted_content"):
+        if item.get("id") and not (item.get("encrypted_content") or item.get("content")):
             prompt.unbounded()  # the provider looks it up
     elif kind == "item_reference":
         prompt.brings_in("stored_item")

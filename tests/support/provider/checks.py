@@ -52,3 +52,29 @@ def check_messages(body: dict) -> None:
         for block in blocks:
             require(block["type"] != "thinking" or block["signature"] == signature(messages[:at]), "bad signature")
         waiting = [block["id"] for block in blocks if block["type"] == "tool_use"]
+
+
+def check_responses(body: dict) -> None:
+    known = {"model", "instructions", "input", "tools", "max_output_tokens", "store", "include", "reasoning"}
+    require(body.keys() <= known and body["store"] is False and body["max_output_tokens"] >= 16, "bad options")
+    require(all(t["type"] == "function" and t["parameters"] and t["strict"] is False for t in body["tools"]), "tool")
+    items = body["input"]
+    waiting: list[str] = []
+    for item, following in zip(items, [*items[1:], {}], strict=True):
+        require(None not in item.values(), "a null field")
+        match item.get("type", "message"):
+            case "reasoning":
+                reply, _, at = item["id"].rpartition("_")
+                require(item["encrypted_content"], "reasoning that would have to be looked up")
+                require(following.get("id") == f"{reply}_{int(at) + 1}", "reasoning without the item that follows it")
+            case "function_call":
+                require(isinstance(json.loads(item["arguments"]), dict), "arguments must be an object")
+                waiting.append(item["call_id"])
+            case "function_call_output":
+                require(waiting and item["call_id"] == waiting.pop(0), "a result with no call")
+            case _:
+                require(item["content"] and not waiting, "an empty message, or a call with no result")
+        if "id" in item and not item["id"].endswith("_0"):
+            first = f"{item['id'].rpartition('_')[0]}_0"
+            require(any(other.get("id") == first for other in items), "an item without its reasoning")
+    require(not waiting, "a call with no result")

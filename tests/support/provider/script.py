@@ -30,9 +30,17 @@ class Say:
 
 @dataclass(frozen=True)
 class Fail:
+    """With status 200, the error comes inside the reply or the stream."""
+
     status: int
     message: str = "scripted failure"
     headers: dict[str, str] = field(default_factory=lambda: {"Retry-After": "0"})
+    code: str | None = None
+    after: tuple[dict, ...] = ()  # a stream's events before the error
+
+    @property
+    def error(self) -> dict:
+        return {"type": "api_error", "message": self.message} | ({"code": self.code} if self.code else {})
 
 
 class Fault(Enum):

@@ -10,12 +10,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.provider import chat, messages, responses
 from support.provider.bill import Answer, Bill, counted_bill, stated_bill
-from support.provider.checks import check_chat, check_messages, require
+from support.provider.checks import check_chat, check_messages, check_responses, require
 from support.provider.script import KEY, MODEL, Fail, Fault, Say, Step
 from support.provider.text import IMAGE_TOKENS, images, quarter_of_bytes, strings
 
 _FORMS = {"/v1/chat/completions": chat, "/v1/responses": responses, "/v1/messages": messages}
-_CHECKS = {chat: check_chat, messages: check_messages}
+_CHECKS = {chat: check_chat, responses: check_responses, messages: check_messages}
 
 
 class Provider:
@@ -34,6 +34,7 @@ class Provider:
         window: int = 100_000,
         listed: bool = True,
         sees_images: bool = True,
+        ignores: Sequence[str] = (),  # caps that it takes no notice of
         count: Callable[[str], int] = quarter_of_bytes,
         port: int = 0,
     ) -> None:
@@ -44,6 +45,7 @@ class Provider:
         self.window = window
         self.listed = listed
         self.sees_images = sees_images
+        self.ignores = ignores
         self.count = count
         self.requests: list[dict] = []
         self.paths: list[str] = []  # of each request, with its query
@@ -103,7 +105,7 @@ class Provider:
             return Fail(401, f"Incorrect API key provided: {key}")
         if body["model"] not in self.models:
             return Fail(404, f"The model {body['model']} does not exist")
-        if self.strict and form in _CHECKS:
+        if self.strict:
             _CHECKS[form](body)
         prompt = [body.get(field) for field in ("system", "instructions", "tools", "messages", "input")]
         shown = len(images(prompt[-2:]))
@@ -117,7 +119,8 @@ class Provider:
         step = self._next(body)
         if not isinstance(step, Say):
             return step
-        cap = next((body[field] for field in form.CAPS if body.get(field) is not None), None)
+        heeded = (body.get(field) for field in form.CAPS if field not in self.ignores)
+        cap = next((cap for cap in heeded if cap is not None), None)
         answer = self._answer(step, body, number, tokens, cap)
         self.answers.append(answer)
         return answer
@@ -209,7 +212,9 @@ class _Handler(BaseHTTPRequestHandler):
                 if step.request.get("stream"):
                     rest = self._stream_half(form, step)
                 self.provider._wait_at(step.say.gate)
-        if isinstance(step, Fail):
+        if isinstance(step, Fail) and step.status == 200:
+            self._fail_within(step, json.loads(data))
+        elif isinstance(step, Fail):
             self._fail(step)
         elif isinstance(step, Fault):
             self._misbehave(step)
@@ -249,8 +254,19 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(b" ")
 
     def _fail(self, failure: Fail) -> None:
-        error = {"type": "error", "error": {"type": "api_error", "message": failure.message}}
-        self._send(failure.status, error, failure.headers)
+        self._send(failure.status, {"type": "error", "error": failure.error}, failure.headers)
+
+    def _fail_within(self, failure: Fail, request: dict) -> None:
+        body = event = {"type": "error", "error": failure.error}
+        if "input" in request:
+            body = {"status": "failed", "output": [], "error": failure.error}
+            event = {"type": "response.failed", "response": body}
+        if not request.get("stream"):
+            return self._send(200, body)
+        self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
+        self._write_events([*failure.after, event])
+        self.close_connection = True  # with no last chunk, as servers may after an error
+        return None
 
     def _send(self, status: int, body: dict, headers: dict[str, str] | None = None) -> None:
         data = json.dumps(body).encode()
