@@ -34,6 +34,7 @@ class Bench:
         self.seconds_left = 60.0
         self.transcript = []
         self.port = None
+        self.agent = None
         self.tools = ()
 
     def call_model(self, model, request, *, role=None):
@@ -78,9 +79,15 @@ def _no_provider_of_the_machine(monkeypatch):
             monkeypatch.delenv(name)
 
 
-@pytest.fixture(params=PROTOCOLS)
+@pytest.fixture(params=[*PROTOCOLS, "responses"])
 def protocol(request):
     return request.param
+
+
+@pytest.fixture
+def model(protocol):
+    """What follows `llm:`."""
+    return f"openai/{MODEL},openai_api=responses" if protocol == "responses" else f"{protocol}/{MODEL}"
 
 
 @pytest.fixture
@@ -89,11 +96,11 @@ def bench(tmp_path, tmp_path_factory):
 
 
 @pytest.fixture
-def kind(protocol, monkeypatch):
+def kind(model, monkeypatch):
     def make(provider, settings=""):
         for name, value in provider.env.items():
             monkeypatch.setenv(name, value)
-        return llm.parse(Spec("--agent", f"{protocol}/{MODEL}{settings}"))
+        return llm.parse(Spec("--agent", model + settings))
 
     return make
 
@@ -103,13 +110,14 @@ def work(kind, bench):
     """Has a new agent work the rounds given, or one plain round, and returns its last claim."""
     gateway = GatewayOnDemand(load_rates(), Store(bench.journal.folder / "objects"), None, print, ())
 
-    def run(provider, *rounds, settings="", steps=200):
+    def run(provider, *rounds, settings="", steps=200, recalling=None):
         made = kind(provider, f",max_repeats=1000{settings}")
         allowance = Allowance(RunLimits(Caps(), Spend()), Caps(steps=steps), Spend(), 0)
         bench.port = Port(
             gateway, made.access, allowance, bench.journal, no_policy(allowance, bench.journal, load_rates())
         )
-        agent = made.create(None)
+        agent = bench.agent = made.create(None)
+        assert recalling is None or agent.recall(recalling)
         return [agent.work(each, bench) for each in rounds or [Round("m", 1, "Do it.", "Do it.")]][-1]
 
     yield run

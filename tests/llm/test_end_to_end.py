@@ -5,7 +5,7 @@ import pytest
 from milepost.records.record import Claim, Outcome, Stop
 from milepost.records.run_folder import read_run
 from support.paths import SAMPLES
-from support.provider import KEY, Fail, Fault, Provider, call, submit
+from support.provider import KEY, PROTOCOLS, Fail, Fault, Provider, call, submit
 
 TASK = SAMPLES / "split-bill"
 RATES = '[models."{protocol}/scripted"]\ninput = 3\noutput = 15\n'
@@ -13,6 +13,11 @@ RATES = '[models."{protocol}/scripted"]\ninput = 3\noutput = 15\n'
 
 def write(folder):
     return call("write_file", path="bill.py", content=(TASK / "milestones" / folder / "bill.py").read_text())
+
+
+@pytest.fixture(params=PROTOCOLS)
+def protocol(request):
+    return request.param
 
 
 @pytest.fixture

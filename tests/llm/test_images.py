@@ -26,11 +26,12 @@ def picture(form="PNG", side=4):
 def shown(request):
     """Each image's type and bytes."""
     found = []
-    for block in images(request["messages"]):
+    for block in images(request.get("messages") or request["input"]):
         if source := block.get("source"):
             media_type, data = source["media_type"], source["data"]
         else:
-            media_type, data = block["image_url"]["url"].removeprefix("data:").split(";base64,")
+            url = block["image_url"] if block["type"] == "input_image" else block["image_url"]["url"]
+            media_type, data = url.removeprefix("data:").split(";base64,")
         found.append((media_type, base64.b64decode(data, validate=True)))
     return found
 
@@ -49,11 +50,11 @@ def test_an_image_is_known_by_its_content_and_text_by_its_own(work, bench):
     assert [worked for *_, worked in bench.tool_calls] == [True] * 7
 
 
-def test_a_large_image_leaves_a_sandbox_whole_and_is_neither_counted_as_text_nor_transcribed(trial, protocol, tmp_path):
+def test_a_large_image_leaves_a_sandbox_whole_and_is_neither_counted_as_text_nor_transcribed(trial, model, tmp_path):
     data = picture(side=300)
     task = make_task(tmp_path, [file_milestone("a")], {"workspace/picture.txt": data})
     with Provider(LOOK, call("bash", command="touch a"), submit(), window=8192) as provider:
-        done = trial(task, f"llm:{protocol}/scripted", env=provider.env)
+        done = trial(task, f"llm:{model}", env=provider.env)
     assert shown(provider.requests[-1]) == [("image/png", data)]
     assert done.said("tool")[0] == f"[image/png, {len(data):,} bytes]"
     assert len(json.dumps([done.said(role) for role in ("tool", "agent", "system")])) < 2000

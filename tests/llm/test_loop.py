@@ -120,7 +120,7 @@ def test_anthropic_requests_mark_the_cache_and_carry_the_settings(work):
 def test_openai_requests_carry_the_settings(work):
     with Provider(submit()) as provider:
         work(provider, settings=",max_output=900,effort=low")
-    assert (provider.requests[0]["max_completion_tokens"], provider.requests[0]["reasoning_effort"]) == (900, "low")
+    assert (provider.requests[0]["max_tokens"], provider.requests[0]["reasoning_effort"]) == (900, "low")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from milepost.records.record import Outcome
 from milepost.records.run_folder import read_run
-from support.provider import environment
+from support.provider import PROTOCOLS, environment
 
 URL = os.environ.get("MILEPOST_TEST_MODEL_URL", "")
 STEPS = 3
@@ -32,6 +32,7 @@ def server_counts():
 
 
 @pytest.mark.usefixtures("docker_engine", "_sole_use")
+@pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_the_records_tokens_equal_the_servers_own_counters(milepost, protocol, tmp_path):
     before = server_counts()
     done = milepost(

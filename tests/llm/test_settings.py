@@ -39,6 +39,7 @@ def test_a_model_name_may_hold_slashes_and_colons(model, window):
         ("openai/m,window=32,768", "NAME=VALUE"),
         ("openai/m,retries=1,retries=2", "set twice"),
         ("openai/m,thinking=adaptive", "Use effort"),
+        ("openai/m,openai_api=messages", "one of: chat, responses"),
     ],
 )
 def test_a_bad_spec_says_what_to_write(argument, remedy):

@@ -13,6 +13,7 @@ from msgspec import Struct
 from milepost.harness.agents.llm.settings import Settings
 from milepost.harness.agents.llm.turns import Ending, Exchange, Image, Reply, Turn
 from milepost.harness.agents.llm.wire import Request
+from milepost.harness.gateway.apis import MESSAGES
 from milepost.harness.gateway.apis.api import Json, ToolCall
 
 _ENDINGS = {"max_tokens": Ending.CUT_OFF, "model_context_window_exceeded": Ending.CUT_OFF, "refusal": Ending.REFUSED}
@@ -37,6 +38,7 @@ class _Block(Struct):
 @dataclass(frozen=True)
 class AnthropicMessages:
     settings: Settings
+    api = MESSAGES
 
     def write(self, request: Request) -> Json:
         body: Json = {

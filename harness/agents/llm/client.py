@@ -6,13 +6,13 @@ import msgspec
 
 from milepost.harness.agents.llm.anthropic_messages import AnthropicMessages
 from milepost.harness.agents.llm.openai_chat import OpenAIChat
+from milepost.harness.agents.llm.openai_responses import OpenAIResponses
 from milepost.harness.agents.llm.settings import Settings
 from milepost.harness.agents.llm.turns import Ending, Reply
 from milepost.harness.agents.llm.wire import Request, Wire
 from milepost.harness.agents.protocol import Workbench
 from milepost.harness.errors import ModelError, ProviderError
 from milepost.harness.gateway.access import Route
-from milepost.harness.gateway.apis import CHAT, MESSAGES
 from milepost.harness.gateway.failures import is_malformed_call, is_overflow, refusal_in
 from milepost.harness.pricing import Usage
 
@@ -25,6 +25,18 @@ class ImageRefusedError(Exception):
     """The provider turned down a request that brought new images. Servers share no words for why."""
 
 
+class StaleReasoningError(Exception):
+    """The provider can't decrypt reasoning that was sent back, as after a change to another organisation's key."""
+
+
+def wire_for(route: Route, settings: Settings) -> Wire:
+    """OpenAI's newer models take tools only by Responses, which many other servers lack."""
+    if route.endpoint.dialect == "anthropic":
+        return AnthropicMessages(settings)
+    api = settings.openai_api or ("responses" if route.endpoint.is_openais_own else "chat")
+    return OpenAIResponses(settings) if api == "responses" else OpenAIChat(settings)
+
+
 @dataclass
 class Client:
     """Lives for one trial."""
@@ -34,12 +46,11 @@ class Client:
     has_replied: bool = False
 
     def complete(self, request: Request, bench: Workbench, role: str | None) -> tuple[Reply, Usage | None]:
-        anthropic = self.route.endpoint.dialect == "anthropic"
-        wire: Wire = AnthropicMessages(self.settings) if anthropic else OpenAIChat(self.settings)
+        wire = wire_for(self.route, self.settings)
         try:
             body = bench.call_model(self.route.name, wire.write(request), role=role)
             self.has_replied = True
-            return wire.reply(body), (MESSAGES if anthropic else CHAT).read_reply(body).usage
+            return wire.reply(body), wire.api.read_reply(body).usage
         except msgspec.ValidationError as error:
             raise ProviderError(f"{self.route.name} gave a reply that makes no sense: {error}") from None
         except ModelError as error:
@@ -47,6 +58,10 @@ class Client:
                 return Reply("", "", (), Ending.REFUSED, None), None
             if is_malformed_call(error.body):
                 return Reply("", "", (), Ending.COMPLETE, None), None
+            if "invalid_encrypted_content" in error.body:
+                raise StaleReasoningError(str(error)) from None
+            if isinstance(wire, OpenAIChat) and "/v1/responses" in error.body:
+                raise ProviderError(f"{error} This model needs the setting openai_api=responses.") from None
             if not is_overflow(error.status, error.body):
                 raise (ImageRefusedError if request.has_new_images else ProviderError)(str(error)) from None
             if not self.has_replied:  # there is no history to drop yet, so the window that we assumed is wrong

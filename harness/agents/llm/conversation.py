@@ -107,6 +107,7 @@ class Conversation:
 
     def add(self, exchange: Exchange, output_tokens: int | None) -> None:
         reply = _size(json.dumps(exchange.reply.message, ensure_ascii=False))
+        reply -= 0 if output_tokens is None else exchange.reply.sealed_bytes
         # Written out again by a chat template, a reply can take more tokens than it took to generate.
         tokens = reply if output_tokens is None else max(ceil(output_tokens * 1.25), ceil(reply * self._prose_rate))
         frames = _FRAME_TOKENS * (2 + 2 * len(exchange.results))
@@ -122,6 +123,14 @@ class Conversation:
         grown = _answer_size(part.turn) - _answer_size(exchange)
         part.size += grown
         part.tokens = max(part.tokens + grown - self._image_tokens(exchange), _answer_size(part.turn))
+
+    def give_up_reasoning(self) -> bool:
+        """Gives whether there was any encrypted reasoning left to give up."""
+        found = False
+        for part in self._parts:
+            if isinstance(part.turn, Exchange) and part.turn.reply.sealed_bytes and not part.turn.stale:
+                part.turn, found = replace(part.turn, stale=True), True
+        return found
 
     def calibrate(self, prompt_tokens: int) -> None:
         """Takes the provider's count of the turns as they stand, and puts what is new in it down to the new parts."""

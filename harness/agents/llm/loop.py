@@ -7,7 +7,7 @@ from typing import Generic
 
 import msgspec
 
-from milepost.harness.agents.llm.client import Client, ImageRefusedError, TooLongError
+from milepost.harness.agents.llm.client import Client, ImageRefusedError, StaleReasoningError, TooLongError
 from milepost.harness.agents.llm.conversation import Conversation, cut
 from milepost.harness.agents.llm.prompts import prompt
 from milepost.harness.agents.llm.role import Outcome, Role
@@ -100,6 +100,12 @@ class Loop(Generic[Outcome]):
                 bench.transcribe("tool", f"{prompt('image_refused')} {error}")
                 self._conversation.withdraw_images(prompt("image_refused"))
                 self._log_calls(bench, images_refused=True)
+            except StaleReasoningError as error:
+                if not self._conversation.give_up_reasoning():
+                    raise ProviderError(str(error)) from None
+                bench.transcribe(
+                    "system", "The provider can't decrypt the model's earlier reasoning, which is left out."
+                )
             else:
                 if usage:
                     self._conversation.calibrate(usage.prompt_tokens)

@@ -1,17 +1,17 @@
-"""Chat Completions, as OpenAI and most other servers speak it."""
+"""Chat Completions, as most servers speak it."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
-from uuid import uuid4
 
 import msgspec
 from msgspec import Meta, Struct
 
+from milepost.harness.agents.llm.openai_calls import mended, parsable
 from milepost.harness.agents.llm.settings import Settings
 from milepost.harness.agents.llm.turns import Ending, Image, Reply, Turn
 from milepost.harness.agents.llm.wire import Request
+from milepost.harness.gateway.apis import CHAT
 from milepost.harness.gateway.apis.api import Json, ToolCall
 
 _ENDINGS = {"length": Ending.CUT_OFF, "content_filter": Ending.REFUSED}
@@ -43,12 +43,13 @@ class _Function(Struct):
 @dataclass(frozen=True)
 class OpenAIChat:
     settings: Settings
+    api = CHAT
 
     def write(self, request: Request) -> Json:
         body: Json = {
             "messages": [{"role": "system", "content": request.system}, *_messages(request.turns)],
             "tools": [{"type": "function", "function": tool} for tool in request.tools],
-            "max_completion_tokens": request.max_output,
+            "max_completion_tokens": request.max_output,  # the gateway moves it to where the server looks
         }
         if self.settings.effort:
             body["reasoning_effort"] = self.settings.effort
@@ -60,7 +61,7 @@ class OpenAIChat:
         if choice.finish_reason == "error":
             raise msgspec.ValidationError("the model stopped with an error")
         text = _text(said.content) or said.refusal or ""
-        calls = tuple(_calls(said.tool_calls or []))
+        calls = _calls(said.tool_calls or [])
         # Fields that we do not know go back as they came: servers keep reasoning and its signatures there.
         message = {key: value for key, value in choice.message.items() if value and key not in _NOT_SENT_BACK}
         message |= {"role": "assistant", "content": said.content or text or None}
@@ -77,28 +78,22 @@ def _text(content: str | list[Json] | None) -> str:
     return "".join(str(part.get("text", "")) for part in content) if isinstance(content, list) else content or ""
 
 
-def _calls(tool_calls: list[Json]) -> Iterator[ToolCall]:
-    """Local servers may leave out ids or repeat them, and may give arguments as an object."""
-    seen: set[str] = set()
-    for each in tool_calls:
-        function = msgspec.convert(each.get("function") or {}, _Function)
-        call_id = str(each.get("id") or "")
-        if not call_id or call_id in seen:
-            call_id = uuid4().hex[:9]
-        seen.add(call_id)
-        arguments = function.arguments if isinstance(function.arguments, str) else json.dumps(function.arguments)
-        yield ToolCall(call_id, function.name or "unnamed", arguments)
+def _calls(tool_calls: list[Json]) -> tuple[ToolCall, ...]:
+    functions = [(each.get("id"), msgspec.convert(each.get("function") or {}, _Function)) for each in tool_calls]
+    return mended((call_id, function.name, function.arguments) for call_id, function in functions)
 
 
 def _sent_back(original: Json, call: ToolCall) -> Json:
-    """Many servers parse the arguments in the history, and would refuse every later request over broken ones."""
-    try:
-        msgspec.json.decode(call.arguments, type=dict)
-        arguments = call.arguments
-    except (msgspec.DecodeError, RecursionError):
-        arguments = "{}"
     extras = {key: value for key, value in original.items() if key != "index" and value is not None}
-    return extras | {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
+    return extras | {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": parsable(call)}}
+
+
+def _said(reply: Reply, message: Json) -> Json:
+    if "role" in message:
+        return message
+    # It came by Responses, before the run was resumed at another address.
+    calls = {"tool_calls": [_sent_back({}, call) for call in reply.calls]} if reply.calls else {}
+    return {"role": "assistant", "content": reply.text or None, **calls}
 
 
 def _messages(turns: Sequence[Turn]) -> list[Json]:
@@ -122,7 +117,7 @@ def _unmerged(turns: Sequence[Turn]) -> Iterator[Json]:
             yield {"role": "user", "content": turn}
             continue
         if turn.reply.message:
-            yield turn.reply.message
+            yield _said(turn.reply, turn.reply.message)
         for result in turn.results:
             yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
         if turn.images:  # a tool's message can hold only text
@@ -133,7 +128,4 @@ def _unmerged(turns: Sequence[Turn]) -> Iterator[Json]:
 
 def _image(image: Image) -> Json:
     """At the default detail, OpenAI's newer models don't scale an image down."""
-    return {
-        "type": "image_url",
-        "image_url": {"url": f"data:{image.media_type};base64,{image.base64}", "detail": "high"},
-    }
+    return {"type": "image_url", "image_url": {"url": image.data_url, "detail": "high"}}

@@ -1,4 +1,4 @@
-"""A conversation's parts, in terms that both protocols share."""
+"""A conversation's parts, in terms that every wire shares."""
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -19,12 +19,17 @@ class Reply:
     calls: tuple[ToolCall, ...]
     ending: Ending
     message: Json | None  # to send back, with the provider's own fields; None if there is nothing in it
+    sealed_bytes: int = 0  # of the message: encrypted reasoning, whose size says little of its tokens
 
 
 @dataclass(frozen=True)
 class Image:
     media_type: str
     base64: str
+
+    @property
+    def data_url(self) -> str:
+        return f"data:{self.media_type};base64,{self.base64}"
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class Exchange:
     results: tuple[Result, ...] = ()
     reminder: str | None = None  # for a reply with no call
     moved: bool = False  # what came before it has changed since the model wrote it
+    stale: bool = False  # the provider can no longer decrypt its reasoning
 
     @property
     def images(self) -> list[Image]:

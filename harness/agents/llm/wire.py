@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from milepost.harness.agents.llm.turns import Exchange, Reply, Turn
-from milepost.harness.gateway.apis.api import Json
+from milepost.harness.gateway.apis.api import Api, Json
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,9 @@ class Request:
 
 
 class Wire(Protocol):
+    @property
+    def api(self) -> Api: ...
+
     def write(self, request: Request) -> Json: ...
 
     def reply(self, body: Json) -> Reply:
