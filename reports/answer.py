@@ -123,7 +123,11 @@ def _cautions(overview: Overview) -> Iterator[str]:
         if left_out := " and ".join(counted(count, noun) for noun, count in missing.items() if count):
             yield f"The rates leave out {left_out}. “Errors and unfinished trials” says how much that could matter."
     if overview.lead and (tasks := overview.lead.leader.counts.scored_tasks) < _FEW_TASKS:
-        yield f"This rests on only {counted(tasks, 'task')}. More tasks narrow the intervals; more attempts hardly do."
+        whose = (
+            "The leader’s figure" if overview.everything and overview.everything.counts.scored_tasks > tasks else "This"
+        )
+        remedy = "More tasks narrow the intervals; more attempts hardly do."
+        yield f"{whose} rests on only {counted(tasks, 'task')}. {remedy}"
     if not overview.priced_alike:
         yield "The runs did not price people and machines alike, so their costs can’t be set side by side."
     if overview.help_counted:

@@ -16,6 +16,7 @@ BUDGET_SOURCES: dict[str, str] = {
 }
 HOLDS = {True: "yes", False: "no", None: "not known"}
 _TINY = 0.0001
+_WIDEST = 10_000  # of an interval's upper end to its lower, as two task families can give
 _POPULATIONS = {
     Population.ATTEMPTS: "more attempts at the same task",
     Population.TASKS: "more tasks like these",
@@ -61,6 +62,11 @@ def price(usd: float) -> str:
 def interval(figure: Figure) -> str:
     """Empty where there is none."""
     low, high = (None if end is None else number(end, figure.unit) for end in (figure.low, figure.high))
+    if low and high and figure.unit is not Unit.SHARE:
+        if low == high:  # a point would claim certainty
+            return ""
+        if figure.low and figure.high and 0 < figure.low * _WIDEST < figure.high:
+            return "too uncertain for an interval"
     if low and high:
         return span(low, high) if figure.unit is Unit.SHARE else f"{low} to {high}"
     if low:

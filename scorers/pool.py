@@ -1,5 +1,6 @@
 """Several runs taken together, and what a reader should know before trusting their figures."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
@@ -17,7 +18,6 @@ _NAMED = 3  # how many agents or tasks a warning names
 
 # What should be the same wherever an agent's or a task's name is.
 _CLASHES = (
-    ("agent", "agent_spec", "Different agent specs are pooled under one name"),
     ("agent", "supervisor", "Trials under different supervisors are pooled for"),
     ("task", "task_digest", "Different versions of a task are pooled under one id"),
     ("task", "family", "Tasks of different families are pooled under one id"),
@@ -46,7 +46,7 @@ class Pool:
     def caveats(self) -> list[str]:
         """What bears on a decision, whichever agents and tasks it pairs."""
         assumed = ["Cost includes assumed human time for scripted interventions."] * assumes_people(self.table)
-        return [*_doubts(self.runs), *_clashes(self.table), *assumed]
+        return [*_doubts(self.runs), *_clashes(self.runs, self.table), *assumed]
 
     @property
     def uncounted_repairs(self) -> list[str]:
@@ -70,7 +70,7 @@ def pool(runs: Sequence[Run], *, public: bool = False) -> Pool:
             kept.append(run)
     kept = for_public(in_time_order(kept)) if public else in_time_order(kept)
     table = tabulate(kept)
-    return Pool(tuple(kept), table, (*warnings, *_doubts(kept), *_twins(kept), *_clashes(table), *unlike(table)))
+    return Pool(tuple(kept), table, (*warnings, *_doubts(kept), *_twins(kept), *_clashes(kept, table), *unlike(table)))
 
 
 def unlike(table: pd.DataFrame) -> list[str]:
@@ -89,6 +89,14 @@ def unlike(table: pd.DataFrame) -> list[str]:
         "worked under different supervisors": _agents_differ(scored, "supervisor"),
     }
     return [f"The agents {how}, so their figures are not like for like." for how, found in differences.items() if found]
+
+
+def changed_agents(runs: Sequence[Run], table: pd.DataFrame) -> list[str]:
+    """The names that stand for more than one SPEC, or for one whose file or code was edited."""
+    specs = table.groupby("agent")["agent_spec"].nunique()
+    versions = {(agent.name, agent.digest) for run in runs for agent in run.plan.agents if agent.digest}
+    edited = (name for name, count in Counter(name for name, _ in versions).items() if count > 1)
+    return sorted({*specs.index[specs > 1], *edited})
 
 
 def _agents_differ(table: pd.DataFrame, column: str) -> bool:
@@ -132,7 +140,9 @@ def _twins(runs: Sequence[Run]) -> Iterator[str]:
                 yield f"The runs {other_name} and {name} hold identical trials, and both are counted."
 
 
-def _clashes(table: pd.DataFrame) -> Iterator[str]:
+def _clashes(runs: Sequence[Run], table: pd.DataFrame) -> Iterator[str]:
+    if changed := changed_agents(runs, table):
+        yield f"Different agent specs are pooled under one name: {_some(changed)}."
     for name, attribute, warning in _CLASHES:
         versions = table.groupby(name)[attribute].nunique()
         if clashing := versions.index[versions > 1].tolist():

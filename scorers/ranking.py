@@ -57,9 +57,12 @@ def lead(pool: Pool, groups: Sequence[Group], key: str) -> Lead | None:
 
 
 def frontier(groups: Sequence[Group]) -> list[str]:
-    """The agents, cheapest first, for which no other is as cheap and passes as often, and is better at either."""
+    """The agents, cheapest first, for which no other is as cheap and passes as often, and is better at either.
+
+    One that never passes is no choice, however cheap.
+    """
     known = [(it.metrics["cost_per_trial"].value, it.metrics["pass_rate"].value, it.keys["agent"]) for it in groups]
-    points = sorted((cost, -rate, str(name)) for cost, rate, name in known if cost is not None and rate is not None)
+    points = sorted((cost, -rate, str(name)) for cost, rate, name in known if cost is not None and rate)
     kept = points[:1]
     for point in points[1:]:
         if point[1] < kept[-1][1] or point[:2] == kept[-1][:2]:

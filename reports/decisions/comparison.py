@@ -8,11 +8,12 @@ from milepost.records.text import counted
 from milepost.reports.decisions import pairs
 from milepost.reports.document import Block, Bullets, Heading, Table
 from milepost.reports.sections import name_of
-from milepost.scorers.decisions.comparison import POWER, Comparison, Verdict
+from milepost.scorers.decisions.comparison import POWER, Comparison, Finding, Verdict
 from milepost.scorers.decisions.significance import LEVEL
 
 _VERDICTS = {Verdict.BETTER: "better", Verdict.WORSE: "worse", Verdict.TOO_CLOSE: "too close"}
 _FRAGILE = "errors and unfinished trials could undo it"
+_NOISE = "a busier machine could explain it"
 _COLUMNS = (
     *("first", "second", "metric", "before", "after", "difference", "low", "high", "tasks"),
     *("p", "p_adjusted", "p_families", "verdict", "reason"),
@@ -36,7 +37,7 @@ def blocks(comparisons: Sequence[Comparison]) -> Iterator[Block]:
         if one.headline:
             yield from pairs.flip_blocks(one.flips, name_of(one.headline.difference.measure.key))
         unjudged = [f"{name_of(key)} is not compared: {why}." for key, why in one.unjudged.items() if one.pair.tasks]
-        unjudged += [f"{name_of(key)} differs, but {_FRAGILE}." for key, it in one.findings.items() if it.fragile]
+        unjudged += [f"{name_of(key)} differs, but {why}." for key, it in one.findings.items() if (why := _doubt(it))]
         yield Bullets([*unjudged, *pairs.left_out(one.pair)])
     yield METHOD
 
@@ -51,7 +52,8 @@ def answer(one: Comparison) -> Iterator[str]:
     if headline.verdict is not Verdict.TOO_CLOSE:
         yield f"{after} is {_VERDICTS[headline.verdict]} than {before}: {result}."
         if headline.p_families is not None and headline.p_families > LEVEL:
-            yield f"Too few families show it to say so of other kinds of work ({pairs.p_is(headline.p_families)})."
+            yield "That holds for these task families. Too few families show it to say so of other kinds of work"
+            yield f"(with each family as one unit, {pairs.p_is(headline.p_families)})."
     elif headline.fragile:
         yield f"Too close to call: {result}, but errors and unfinished trials could undo that. Run them again."
     elif one.more_tasks and one.more_trials:
@@ -76,11 +78,15 @@ def frame(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=pd.Index(_COLUMNS))
 
 
+def _doubt(found: Finding) -> str | None:
+    return _FRAGILE if found.fragile else _NOISE if found.is_noise else None
+
+
 def _figures(one: Comparison) -> dict[str, dict[str, object]]:
     judged = {
         key: pairs.difference_data(it.difference)
         | {"p": it.p, "p_adjusted": it.p_adjusted, "p_families": it.p_families, "verdict": it.verdict.value}
-        | ({"reason": _FRAGILE} if it.fragile else {})
+        | ({"reason": why} if (why := _doubt(it)) else {})
         for key, it in one.findings.items()
     }
     return judged | {key: {"difference": None, "reason": why} for key, why in one.unjudged.items()}

@@ -53,7 +53,10 @@ def blocks(gate: Gate) -> Iterator[Block]:
 def _agent_blocks(agent: AgentGate) -> Iterator[Block]:
     yield Heading(" against ".join(pairs.names_of(agent.pair)[::-1]) if agent.pair else pairs.name_of(agent.after))
     judged = [(it, it.difference, it.p_adjusted or 0) for it in agent.changes if it.difference]
-    rows = [[name_of(it.key), *pairs.difference_cells(found), pairs.chance(p), it.status] for it, found, p in judged]
+    rows = [
+        [name_of(it.key), *pairs.difference_cells(found), pairs.chance(p), _verdict(it, agent)]
+        for it, found, p in judged
+    ]
     yield Table(("Figure", *pairs.DIFFERENCE_HEADINGS, "p", "Verdict"), rows)
     if agent.pair:
         yield _sensitivity(agent)
@@ -61,6 +64,10 @@ def _agent_blocks(agent: AgentGate) -> Iterator[Block]:
         yield from pairs.flip_blocks(flips(rate), name_of(rate.measure.key))
     unjudged = [_change(it) for it in agent.changes if not it.difference]
     yield Bullets([*map(_held, agent.limits), *unjudged, *(pairs.left_out(agent.pair) if agent.pair else ())])
+
+
+def _verdict(it: Change, agent: AgentGate) -> str:
+    return "not shown worse" if it.status is Status.PASSED and agent.doubts else it.status
 
 
 def _sensitivity(agent: AgentGate) -> str:

@@ -26,6 +26,8 @@ def names_of(pair: Pair) -> tuple[str, str]:
 
 def signed(amount: float, unit: Unit) -> str:
     size = f"{100 * abs(amount):.1f}" if unit is Unit.SHARE else wording.number(abs(amount), unit)
+    if size.startswith("<$") and abs(amount) >= 1e-12:  # a sign before that would not read
+        size = f"${abs(amount):.6f}"
     return ("" if abs(amount) < 1e-12 else "+" if amount > 0 else "−") + size
 
 

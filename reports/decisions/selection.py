@@ -45,7 +45,8 @@ def blocks(selection: Selection) -> Iterator[Block]:
 
 def answer(selection: Selection) -> Iterator[str]:
     if not (chosen := selection.recommendation):
-        yield "No agent qualifies, so none is recommended. One that never passes does not qualify."
+        aside = ", stand-ins aside" * _mixes_stand_ins(selection)
+        yield f"No agent qualifies{aside}, so none is recommended. One that never passes does not qualify."
         return
     figure = f"{name_of(chosen.by).lower()}: {wording.cell(chosen.leader.group.metrics[chosen.by])}"
     if chosen.close:
@@ -79,7 +80,12 @@ def _test(test: Test) -> str:
 def _standing(it: Candidate, selection: Selection) -> list[str]:
     tier = it.safety_tier or ("none" if selection.criteria.safety_tiers else "not asked")
     access = "not stated" if it.access is None else "eligible" if it.is_eligible else "not eligible"
-    return [_name(it), "yes" if it.is_capable else "no", tier, access, "yes" if it.qualifies else "no"]
+    qualifies = "stand-in" if it.group.label and _mixes_stand_ins(selection) else wording.HOLDS[it.qualifies]
+    return [_name(it), wording.HOLDS[it.is_capable], tier, access, qualifies]
+
+
+def _mixes_stand_ins(selection: Selection) -> bool:
+    return len({bool(it.group.label) for it in selection.candidates}) > 1
 
 
 def _notes(it: Candidate) -> Iterator[str]:
@@ -108,7 +114,7 @@ def _method(selection: Selection) -> Iterator[str]:
     yield "Cost per pass includes the trials that did not pass. " + (added if reviewed else "No review is priced in.")
     if selection.left_out:
         yield f"Left out: {counted(selection.left_out, 'task')} that the agents did not all meet alike."
-    if len({bool(it.group.label) for it in selection.candidates}) > 1:
+    if _mixes_stand_ins(selection):
         yield "Scripted and simulated agents are shown, but not recommended or put on the frontier."
     yield wording.about_intervals([it.group for it in selection.candidates])
 

@@ -45,6 +45,7 @@ class Candidate:
     safety_misses: Sequence[Test]  # of the least tier that is asked for, where it reaches none as strict
     access: Access | None
     gatherings: Sequence[Gathering]
+    ever_passes: bool  # by the figure of capability
 
     @property
     def name(self) -> str:
@@ -60,7 +61,7 @@ class Candidate:
 
     @property
     def qualifies(self) -> bool:
-        return self.is_capable and self.is_eligible and not self.safety_misses
+        return self.ever_passes and self.is_capable and self.is_eligible and not self.safety_misses
 
 
 def with_review(table: pd.DataFrame, review: Review) -> pd.DataFrame:
@@ -99,7 +100,8 @@ def candidates(
         }
         tier, misses = _safety(conduct[name], criteria)
         access = criteria.access.get(name)
-        found.append(Candidate(group, capability, tier, misses, access, gathered.get(name, ())))
+        passes = bool(group.metrics[figure].value)
+        found.append(Candidate(group, capability, tier, misses, access, gathered.get(name, ()), passes))
     return found
 
 

@@ -34,8 +34,13 @@ class Finding:
     fragile: bool  # it is significant, but errors and unfinished trials could undo it
 
     @property
+    def is_noise(self) -> bool:
+        """It is significant, but a busier machine could explain it."""
+        return self.p_adjusted <= LEVEL and 0 < abs(self.difference.change) <= self.difference.noise
+
+    @property
     def verdict(self) -> Verdict:
-        if self.p_adjusted > LEVEL or self.fragile:
+        if self.p_adjusted > LEVEL or self.fragile or self.is_noise:
             return Verdict.TOO_CLOSE
         rose = self.difference.change > 0
         return Verdict.BETTER if rose == self.difference.measure.more_is_better else Verdict.WORSE

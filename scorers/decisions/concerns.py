@@ -20,9 +20,9 @@ class Gathering:
 
     @property
     def is_marked(self) -> bool:
-        """They are half of all its failures, or fail at twice the rate of its other checks."""
+        """They fail at twice the rate of its other checks. Their share of its failures may be only their number."""
         twice = self.failed * self.others_met >= 2 * self.others_failed * self.met
-        return self.failed >= LEAST_FAILURES and (self.failed >= self.others_failed or twice)
+        return self.failed >= LEAST_FAILURES and twice
 
 
 def gatherings(records: Iterable[Record]) -> Mapping[str, list[Gathering]]:

@@ -37,6 +37,7 @@ AVOIDABLE = Measure("avoidable_intervention_rate", flags.avoidably_intervened, F
 COST = Measure("cost_per_trial", itemgetter("cost"), False)
 MEASURES = (FIRST_PASS, PASS, AVOIDABLE, COST)
 COST_MARGIN = 0.05  # a change in cost up to this is no news, however steady
+MOST_NOISE_USD = 0.01
 SUCCESS = {it.key: it for it in (FIRST_PASS, PASS, Measure("accepted_rate", flags.accepted, True))}
 
 
@@ -48,6 +49,7 @@ class Difference:
     tasks: list[str]
     olds: list[Floats]  # for each task, its trials' values
     news: list[Floats]
+    noise: float = 0  # a change up to this may be only the machine's doing, however steady
 
     @cached_property
     def by_task(self) -> Floats:
@@ -82,7 +84,8 @@ def difference(pair: Pair, measure: Measure) -> Difference | str:
         return "the runs did not price people and machines alike"
     olds, news = (_values(one, measure, pair.tasks) for one in (pair.before, pair.after))
     if tasks := [task for task in pair.tasks if task in olds and task in news]:
-        return Difference(measure, tasks, [olds[task] for task in tasks], [news[task] for task in tasks])
+        noise = _machine_noise(pair) if measure is COST else 0
+        return Difference(measure, tasks, [olds[task] for task in tasks], [news[task] for task in tasks], noise)
     lacking = [one.run for one, values in ((pair.before, olds), (pair.after, news)) if len(values) < len(pair.tasks)]
     return f"{METRICS[measure.key].needs} not recorded in {' or '.join(dict.fromkeys(lacking))}"
 
@@ -124,6 +127,12 @@ def amount_interval(differences: Floats) -> tuple[float, float] | None:
         return None
     half = stdtrit(len(differences) - 1, 0.975) * differences.std(ddof=1) / np.sqrt(len(differences))
     return float(differences.mean() - half), float(differences.mean() + half)
+
+
+def _machine_noise(pair: Pair) -> float:
+    """Sandbox time follows the machine's load, which differs between runs for every task at once."""
+    means = (np.nan_to_num(floats(one.scored["sandbox_cost"])).mean() for one in (pair.before, pair.after))
+    return min(MOST_NOISE_USD, float(max(means)))
 
 
 def _values(one: Side, measure: Measure, tasks: list[str]) -> Mapping[str, Floats]:

@@ -149,7 +149,7 @@ def adjusted_chances(found: Sequence[Difference], rules: Rules) -> list[float]:
 
 def _chance_of_as_bad(found: Difference, rules: Rules) -> float:
     if found.measure is COST:
-        return paired_test([old * (1 + rules.cost_margin) for old in found.olds], found.news).higher
+        return paired_test([old * (1 + rules.cost_margin) + found.noise for old in found.olds], found.news).higher
     return found.tails.lower if found.measure.more_is_better else found.tails.higher
 
 
@@ -170,7 +170,7 @@ def _judge(one: Pair, found: Difference, chance: float, level: float, rules: Rul
 def _cost_doubt(found: Difference, rules: Rules) -> str | None:
     """A leap on a few tasks is no pattern to a test of signs, but it is real money."""
     most = max(_LEAP, rules.cost_margin)
-    return f"it rose by more than {most:.0%}" if found.after > found.before * (1 + most) else None
+    return f"it rose by more than {most:.0%}" if found.after > found.before * (1 + most) + found.noise else None
 
 
 def _rate_doubt(one: Pair, found: Difference, level: float, rules: Rules) -> str | None:

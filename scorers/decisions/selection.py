@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from milepost.records.errors import InputError
+from milepost.records.errors import InputError, nearest
 from milepost.scorers import flags
 from milepost.scorers.decisions.candidates import TRUE_COST, Candidate, candidates, with_review
 from milepost.scorers.decisions.criteria import Criteria
@@ -14,8 +14,10 @@ from milepost.scorers.decisions.differences import FIRST_PASS, PASS, SUCCESS, Di
 from milepost.scorers.decisions.pairing import Pair, agents_of, alike_tasks, pair, priced_alike, require_agent, side
 from milepost.scorers.decisions.significance import LEVEL, holm, sign_flip
 from milepost.scorers.estimate import floats
-from milepost.scorers.pool import Pool
+from milepost.scorers.pool import Pool, changed_agents
 from milepost.scorers.ranking import frontier
+
+_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ class Selection:
 def select(pool: Pool, criteria: Criteria, named: Sequence[str] = ()) -> Selection:
     """Among all the agents, or those `named`."""
     agents = [require_agent(pool, name) for name in dict.fromkeys(named)] or agents_of(pool)
-    for name in criteria.access:
-        require_agent(pool, name, "--policy: access")
+    _refuse_blends(pool, agents)
+    _refuse_misspelt_access(agents_of(pool), criteria)
     shared, table = _shared_tasks(pool, agents), pool.table[pool.table["agent"].isin(agents)]
     common = replace(pool, table=table[table["task"].isin(shared)])
     knows_hints = flags.first_pass(common.table)[common.table["scored"]].notna().all()
@@ -50,7 +52,7 @@ def select(pool: Pool, criteria: Criteria, named: Sequence[str] = ()) -> Selecti
     found = candidates(table, shared, [record for run in pool.runs for record in run.records], criteria, figure)
     # The reference would always win, so stand-ins compete only where there is nothing else.
     field = [it for it in found if not it.group.label] or found
-    qualified = [it for it in field if it.qualifies and _value(it, figure)]
+    qualified = [it for it in field if it.qualifies]
     same_rates = priced_alike(side(pool, it.name) for it in qualified)
     priced = same_rates and all(_value(it, TRUE_COST) is not None for it in qualified)
     by = TRUE_COST if criteria.prefer == "cost" and priced else figure
@@ -66,13 +68,34 @@ def select(pool: Pool, criteria: Criteria, named: Sequence[str] = ()) -> Selecti
     return Selection(criteria, figure, ranked, edge, recommendation, len(shared), left_out)
 
 
+def _refuse_blends(pool: Pool, agents: Sequence[str]) -> None:
+    for name in set(agents) & set(changed_agents(pool.runs, pool.table)):
+        raise InputError(
+            f"'{name}' is not the same agent throughout {side(pool, name).run}, and a blend is nothing to choose. "
+            "Leave out a run, or set two side by side with `milepost compare`."
+        )
+
+
+def _refuse_misspelt_access(agents: Sequence[str], criteria: Criteria) -> None:
+    """A standing file may name agents that were not run. But a slip would let in one that is barred."""
+    unstated = [name for name in agents if name not in criteria.access]
+    for name in (name for name in criteria.access if name not in agents):
+        if meant := nearest(name, unstated):
+            raise InputError(
+                f"--policy: access: these runs have no agent '{name}'. Did you mean '{meant}'? "
+                "If not, state that one's access too."
+            )
+
+
 def _shared_tasks(pool: Pool, agents: Sequence[str]) -> set[str]:
     if not (sides := [side(pool, name) for name in agents]):
         raise InputError("There are no trials to select from. Name a run that has some.")
     if shared := alike_tasks(sides):
         return shared
+    each = "; ".join(f"{it.agent} has {it.scored['task'].nunique():,} in {it.run}" for it in sides[:_NAMED])
     raise InputError(
-        "There is no task that every agent was scored on, under the same version, supervisor, limits and policy. "
+        "There is no task that every agent was scored on, under the same version, supervisor, limits and policy "
+        f"({each}). "
         "Leave out a run, or choose agents with --agent."
     )
 
