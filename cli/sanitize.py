@@ -17,7 +17,7 @@ _OPTIONS = (
     click.option("--terms", "terms_file", metavar="FILE", type=PLACE, help="More terms, one on each line."),
     click.option("--keep", metavar="VALUE", multiple=True, help="Leave this value as it is. Repeatable."),
     click.option("--allow", metavar="PATTERN", multiple=True, help="Copy these files though they are not text."),
-    click.option("--mapping", metavar="FILE", type=PLACE, help="For the original values.  [default: beside --out]"),
+    click.option("--mapping", metavar="FILE", type=PLACE, help="For the original values.  [default: in OUT.private/]"),
 )
 
 
@@ -28,13 +28,13 @@ def cleaning_options(command: run_options.Command) -> run_options.Command:
 
 
 def take_cleaning(out: Path, chosen: dict[str, Any]) -> "Cleaning":
-    from milepost.harness.sanitize.folder import Cleaning
+    from milepost.harness.sanitize.folder import Cleaning, default_mapping
     from milepost.harness.sanitize.scanner import Wishes
     from milepost.records.settings_files import read_text
 
     lines = read_text(path).splitlines() if (path := chosen.pop("terms_file")) else []
     terms = [*chosen.pop("terms"), *(line for line in lines if not line.lstrip().startswith("#"))]
-    mapping = chosen.pop("mapping") or Path(f"{out.resolve()}.mapping.json")
+    mapping = chosen.pop("mapping") or default_mapping(out)
     return Cleaning(Wishes(terms=terms, keep=chosen.pop("keep")), mapping, chosen.pop("allow"))
 
 

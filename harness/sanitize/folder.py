@@ -42,7 +42,8 @@ class Changes:
         return Counter(str(change["kind"]) for change in self.changed)
 
     def summary(self, out: Path, mapping: Path) -> list[str]:
-        said = [f"{kind}: {count:,}" for kind, count in self.counts.most_common()] or ["Nothing was found."]
+        places = [f"{kind}: replaced in {counted(count, 'place')}" for kind, count in self.counts.most_common()]
+        said = places or ["Nothing was found."]
         # Each milestone may have its own copy of a file, so only the first of a name is shown.
         firsts = sorted({Path(it).name: it for it in reversed(self.held_back)}.values())
         said += [f"Held back, since it is not text: {it}. --allow copies it unread." for it in firsts[:MAX_NAMED]]
@@ -97,9 +98,21 @@ def sanitize(task: Path, out: Path, cleaning: Cleaning) -> Changes:
         made_up = sorted(new for pairs in stand_ins.made.values() for new in pairs.values())
         listed = {"schema_version": 1, **vars(changes), "stand_ins": made_up, "kept": wishes.keep}
         (copy / CHANGES_FILE).write_text(json.dumps(listed, indent=1) + "\n")
+        _make_private_folder(mapping.parent)
         with open(mapping, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             json.dump({kind: pairs for kind, pairs in stand_ins.made.items() if pairs}, file, indent=1)
     return changes
+
+
+def default_mapping(out: Path) -> Path:
+    return Path(f"{out.resolve()}.private", "mapping.json")
+
+
+def _make_private_folder(folder: Path) -> None:
+    """A task is often committed with all that is beside it, so a new folder hides itself from git."""
+    if not folder.exists():
+        folder.mkdir(0o700, parents=True)
+        (folder / ".gitignore").write_text("*\n")
 
 
 def _write(source: Path, target: Path, text: str) -> None:

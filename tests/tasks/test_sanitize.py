@@ -12,6 +12,7 @@ from milepost.harness.sanitize.findings import Kind
 from milepost.harness.sanitize.scanner import Scanner, Wishes
 from milepost.harness.sanitize.stand_ins import StandIns
 from support.planted import planted, recall
+from support.repositories import Repository
 from support.runs import command_check, make_task
 from support.scored_runs import milepost as in_process
 
@@ -78,7 +79,8 @@ def test_the_copy_holds_no_original_still_works_and_the_source_is_untouched(mile
     changes = json.loads((tmp_path / "out/sanitized.json").read_text())
     assert changes["held_back"] == ["workspace/logo.png"]
     assert {it["line"] for it in changes["changed"] if it["kind"] == "IP address"} == {4}
-    mapping = tmp_path / "out.mapping.json"
+    mapping = tmp_path / "out.private/mapping.json"
+    assert Repository(tmp_path / "repository").git("--work-tree", tmp_path, "check-ignore", mapping)
     assert (KEY in json.loads(mapping.read_text())["secret"], mapping.stat().st_mode & 0o777) == (True, 0o600)
 
 
