@@ -2,7 +2,7 @@
 
 import io
 import json
-import tarfile
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +16,11 @@ from milepost.harness.cluster.wire import CHUNK_BYTES
 from milepost.records import events as e
 from milepost.records.objects import objects_in_checkpoint, objects_in_line
 from milepost.records.run_folder import CHECKPOINTS, EVENTS_FILE, OBJECTS, TRANSCRIPT_FILE
+
+if sys.version_info >= (3, 12):
+    import tarfile
+else:  # Debian 12's Python is from before extraction had filters
+    from backports.zstd import tarfile
 
 # What a lost worker must not take with it. Other events go with the next of these.
 _URGENT = (

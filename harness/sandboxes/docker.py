@@ -1,6 +1,6 @@
 """Containers on Docker or Podman, each attached once. Nothing of the host is mounted, so the engine may be remote."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -22,6 +22,12 @@ from milepost.harness.sandboxes.protocol import (
 
 # An engine that dies as it starts a container can forget it, and leave its line open for ever.
 GREETING_SECONDS = 60
+_CAPS = {"MemoryLimit": "memory", "CpuCfsQuota": "processors", "PidsLimit": "processes"}
+
+
+def uncapped(info: Mapping[str, Any], engine: str) -> list[str]:
+    """What Docker has no cgroup controller for. Podman only imitates these fields, so it is not judged by them."""
+    return [] if "Podman" in engine else [what for key, what in _CAPS.items() if info.get(key) is False]
 
 
 class DockerBackend:
@@ -34,16 +40,22 @@ class DockerBackend:
         self._images = Images(self._client)
         self._owner = owner
         self._removals = ThreadPoolExecutor(32)
-        self._cpus: int = self._client.info()["NCPU"]
+        info, version = self._client.info(), self._client.version()
+        self._cpus: int = info["NCPU"]
+        self._engine = f"{version.get('Components', [{}])[0].get('Name', 'Engine')} {version['Version']}"
+        self._uncapped = uncapped(info, self._engine)
+        self._has_warned = False
 
     def describe(self) -> str:
-        version = self._client.version()
-        return f"{version.get('Components', [{}])[0].get('Name', 'Engine')} {version['Version']}"
+        return self._engine + f", which can't cap {' or '.join(self._uncapped)}" * bool(self._uncapped)
 
     def lacks(self, environment: Environment, layer: Layer | None = None) -> str | None:
         return None
 
     def prepare(self, environment: Environment, note: Callable[[str], None], layer: Layer | None = None) -> None:
+        if self._uncapped and not self._has_warned:
+            self._has_warned = True
+            note(f"Warning: this is Docker {self.describe()}. Enable or delegate those cgroup controllers.")
         self._images.get(environment, layer, note)
 
     def start(self, environment: Environment, layer: Layer | None = None) -> DockerBox:
@@ -122,7 +134,8 @@ class DockerBackend:
             init=False,
             mem_limit=f"{environment.memory_mb}m",
             memswap_limit=f"{environment.memory_mb}m",
-            nano_cpus=int(min(environment.cpus, self._cpus) * 1e9),
+            # The engine drops other caps that it can't keep, but refuses this one.
+            nano_cpus=None if "processors" in self._uncapped else int(min(environment.cpus, self._cpus) * 1e9),
             pids_limit=environment.processes,
             log_config=LogConfig(type="none"),
         )

@@ -77,6 +77,7 @@ def root_cause(error: BaseException) -> str:
     """The engine's own words, or the system's, without the SDK's wrapping."""
     if explanation := getattr(error, "explanation", None):
         return str(explanation).strip()
-    if inner := error.__cause__ or error.__context__:
+    # Where the SDK lacks an extra, as for ssh://, it says so itself and a NameError lies beneath.
+    if (inner := error.__cause__ or error.__context__) and not isinstance(inner, NameError):
         return root_cause(inner)
     return getattr(error, "strerror", None) or str(error)
