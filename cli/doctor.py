@@ -21,4 +21,4 @@ def command() -> None:
     if not any(found.works and found.subject != "process" for found in sandboxes):
         click.echo("\nNo sandbox with isolation works, so only scripted agents run unless you pass --sandbox process.")
         sys.exit(1)
-    click.echo("\nNext: milepost run smoke --agent reference --out runs/first")
+    click.echo("\nNext: milepost run smoke --workload low --agent reference --out runs/set-up")

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from milepost.records.errors import InputError
+from milepost.records.errors import InputError, suggest
 from milepost.records.text import printable
 
 # Each module has a `command`, and imports anything heavy inside it so that --help stays quick.
@@ -39,12 +39,28 @@ class BadInput(click.ClickException):
     exit_code = 2
 
 
+def _summarized(command: click.Command) -> click.Command:
+    """Click would cut a summary short in the list of commands, where it could wrap it."""
+    command.short_help = (command.help or "").partition("\n")[0]
+    for inner in getattr(command, "commands", {}).values():
+        _summarized(inner)
+    return command
+
+
 class Milepost(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(COMMANDS[cmd_name]).command if cmd_name in COMMANDS else None
+        return _summarized(import_module(COMMANDS[cmd_name]).command) if cmd_name in COMMANDS else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            of_tasks = [f"task {name}" for name in import_module(COMMANDS["task"]).command.commands]
+            ctx.fail(printable(f"No such command '{args[0]}'. {suggest(args[0], [*COMMANDS, *of_tasks])}"))
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         if garbled := [word for word in sys.argv if word.encode(errors="replace").decode() != word]:

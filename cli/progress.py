@@ -12,10 +12,11 @@ from milepost.records.costs import ASSUMED, dollars
 from milepost.records.events import AgentCrashed, CallRefused, Event
 from milepost.records.plan import Plan
 from milepost.records.rates import Rates
-from milepost.records.record import Outcome, Record
+from milepost.records.record import Outcome, Record, outcome_in_words
 from milepost.records.text import printable
 
 MAX_WARNINGS = 10
+NOT_FOUND = "status 127"  # the shell found no such program
 
 
 class Progress:
@@ -50,7 +51,10 @@ class Progress:
         with self._lock:
             match event:
                 case AgentCrashed():
-                    self._warn(f"an agent's command ended with {event.detail}. What it left is judged all the same.")
+                    hint = " The sandbox has none of your files." * event.detail.startswith(NOT_FOUND)
+                    self._warn(
+                        f"an agent's command ended with {event.detail}. What it left is judged all the same.{hint}"
+                    )
                 case CallRefused():
                     self._warn(f"the gateway refused {event.reason}.")
             self._count(event)
@@ -66,7 +70,7 @@ class Progress:
                 trial = f"{record.task_id}, {record.agent}{label}, attempt {record.attempt}"
                 reason = f": {record.reason}" if record.reason else ""
                 reason += f". It diverged from its recording: {record.diverged}" if record.diverged else ""
-                self.note(f"[{self._done}/{self._total}, {self.spend}] {trial}: {record.outcome}{reason}")
+                self.note(f"[{self._done}/{self._total}, {self.spend}] {trial}: {outcome_in_words(record)}{reason}")
 
     def close(self) -> None:
         if self._bar is not None:

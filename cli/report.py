@@ -13,9 +13,9 @@ from milepost.records.text import printable
 @click.option(
     "--out",
     metavar="DIR",
-    required=True,
     type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for index.html and the files beside it. An earlier report there is replaced.",
+    help="The folder for index.html and the files beside it. An earlier report there is replaced.  "
+    "[default for one run: RUN/report]",
 )
 @public_option
 @click.option(
@@ -26,12 +26,14 @@ from milepost.records.text import printable
     type=click.IntRange(0),
     help="How many trials at most get a page of their own.",
 )
-def command(runs: tuple[Path, ...], out: Path, public: bool, trial_pages: int) -> None:
+def command(runs: tuple[Path, ...], out: Path | None, public: bool, trial_pages: int) -> None:
     """Write a page of results to send to someone."""
     from milepost.reports.report import write_report
     from milepost.scorers.overview import overview
 
+    if not out and len(runs) > 1:
+        raise click.UsageError("A report of several runs needs --out DIR.")
     pool = read_pool(runs, public=public)
-    page = write_report(overview(pool), out, most_pages=trial_pages, public=public)
+    page = write_report(overview(pool), out or runs[0] / "report", most_pages=trial_pages, public=public)
     print_notes(pool)
     click.echo(printable(str(page)))

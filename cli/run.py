@@ -58,7 +58,8 @@ def command(
 ) -> None:
     """Run agents on tasks, and record every trial.
 
-    Exits 0 whether the agents pass or fail, and 3 if the run paused or any trial ended in an error.
+    Exits 0 whether the agents pass or fail, and 3 if the run paused or any trial ended in an error. A dry run exits 1
+    if any of its checks fails.
     """
     from milepost.cli import running
     from milepost.harness.run import run

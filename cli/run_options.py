@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 WORKLOADS = ("low", "medium", "high", "extreme")
 SANDBOXES = ("auto", "docker", "bubblewrap", "process")
 SUPERVISORS = ("scripted", "none", "human")
-SEED = click.IntRange(0, 2**63 - 1)
 
 # For each field of `Caps`: the word in its option, its value's name, and what it limits.
 CAPS = {
@@ -39,6 +38,20 @@ class Positive(click.ParamType[float]):
         return number
 
 
+class Whole(click.ParamType[int]):
+    """A range whose upper end is too large to be worth showing in the help."""
+
+    name = "integer"
+
+    def __init__(self, least: int, most: int) -> None:
+        self._range = click.IntRange(least, most)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        return self._range.convert(value, param, ctx)
+
+
+SEED = Whole(0, 2**63 - 1)
+
 targets = click.argument("targets", metavar="SUITE|FAMILY|FOLDER...", nargs=-1, required=True)
 workloads = click.option(
     "--workload",
@@ -53,7 +66,7 @@ seeds = click.option(
     multiple=True,
     type=SEED,
     metavar="N",
-    help="Seeds families, in place of the suite's own or 0, and simulated agents. Repeatable.",
+    help="Generate families from this, in place of the suite's own or 0. Repeatable.",
 )
 sandbox = click.option(
     "--sandbox",
@@ -93,7 +106,7 @@ def caps(scope: str) -> Callable[[Command], Command]:
                 f"--max-{word}" if scope == "run" else f"--max-trial-{word}",
                 f"{scope}_{field}",
                 metavar=value,
-                type=click.IntRange(1, 10**15) if value == "N" else Positive(),
+                type=Whole(1, 10**15) if value == "N" else Positive(),
                 help=f"The whole run's {what}. It pauses there." if scope == "run" else f"Each trial's {what}.",
             )(command)
         return command

@@ -8,11 +8,16 @@ from milepost.harness.preparation import prepare
 from milepost.harness.rates import load_rates
 from milepost.harness.settings import Settings
 from milepost.harness.watcher import Watcher
-from milepost.records.run_folder import claim_folder, require_unused, sole_use
+from milepost.records.errors import InputError
+from milepost.records.run_folder import PLAN_FILE, claim_folder, require_unused, sole_use
 
 
 def run(settings: Settings, watcher: Watcher) -> Pause | None:
     """All input is checked before anything is written."""
+    if (settings.out / PLAN_FILE).is_file():
+        raise InputError(
+            f"{settings.out}: already exists, and holds a run. `milepost resume` goes on with it, or choose a new name."
+        )
     require_unused(settings.out)
     with prepare(settings, load_rates(settings.rates), watcher.note) as ready:
         ready.stage.prepare(watcher.note, ready.layers)

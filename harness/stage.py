@@ -111,6 +111,7 @@ def set_stage(
 
 
 def require_fit(tasks: Sequence[Task], backend: Backend) -> None:
-    for task in tasks:
-        if why := backend.lacks(task.spec.environment):
-            raise InputError(f"task {task.id} can't run in the {backend.name} sandbox: {why}.")
+    """Names one task for each reason, so that all can be put right at once."""
+    unfit = {why: task for task in reversed(tasks) if (why := backend.lacks(task.spec.environment))}
+    if said := [f"task {task.id} can't run in the {backend.name} sandbox: {why}." for why, task in unfit.items()]:
+        raise InputError(" Also, ".join(reversed(said)))

@@ -61,7 +61,7 @@ def _vet(agent: NamedAgent, brief: Brief, tasks: Sequence[Task], backend: Backen
     for route in (*kind.access.routes, *controls.routes.values()):
         unpriced = route.served.price_warnings(rates)
         if unpriced and limits_dollars:
-            raise InputError(f"A dollar limit needs a price. {unpriced[0]}")
+            raise InputError(f"A dollar limit needs a price. {unpriced[0]} Or limit tokens in place of dollars.")
         yield from unpriced
     if limits_spend and kind.access.settings.hosted_tools:
         raise InputError(

@@ -9,6 +9,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from milepost.records.text import counted
+
 Count = Annotated[int, Meta(ge=0)]
 Amount = Annotated[float, Meta(ge=0)]
 
@@ -270,3 +272,10 @@ class Record(Struct, frozen=True, kw_only=True):
     agent_seconds: Amount | None = None  # on the agent's own clock
 
     seal: str | None = None  # the SHA-256 of the last line of its events
+
+
+def outcome_in_words(record: Record) -> str:
+    """The word accepted alone would read as a pass, whatever help it took."""
+    given = {"hint": record.interventions.hints, "repair": record.interventions.repairs}
+    help_ = " and ".join(counted(count, noun) for noun, count in given.items() if count)
+    return f"{record.outcome} after {help_}" if help_ and record.outcome is Outcome.ACCEPTED else record.outcome

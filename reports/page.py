@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from milepost.records.record import outcome_in_words
 from milepost.records.text import counted, printable
 from milepost.reports import wording
 from milepost.reports.decisions import pairs
@@ -36,7 +37,13 @@ def _environment() -> Environment:
     )
     script = (Path(__file__).parent / "templates/trials.js").read_text("utf-8")
     environment.globals.update(
-        wording=wording, pairs=pairs, counted=counted, title_of=title, name_of=name_of, Unit=Unit
+        wording=wording,
+        pairs=pairs,
+        counted=counted,
+        title_of=title,
+        name_of=name_of,
+        Unit=Unit,
+        outcome_in_words=outcome_in_words,
     )
     environment.globals.update(script=Markup(script), script_hash=b64encode(sha256(script.encode()).digest()).decode())
     environment.filters.update(lines=_lines, diff=_diff)

@@ -117,7 +117,7 @@ class _Capture:
             writing.write_change(before, stretch.tree, request.test_paths, store, home)
             writing.write_required(stretch.new, stretch.kept, home)
             reuses.append(copies_in(self._start, before, stretch.tree, store))
-            guards = f"{counted(len(stretch.new), 'test')} to turn and {len(stretch.kept):,} to keep"
+            guards = f"{counted(len(stretch.new), 'test')} to make pass and {len(stretch.kept):,} to keep passing"
             self._note(f"{home.name}: up to {stretch.end.id[:8]}, with {guards}.")
             self._warn_of_guesses(home.name, needs.private, before, stretch.tree)
             since, before = stretch.end.id, stretch.tree

@@ -65,7 +65,7 @@ class Survey:
         for number, commit in enumerate(commits, 1):
             stretch = self._try(found[-1].tree if found else start, commit, found[-1] if found else None)
             found += [stretch] if stretch else []
-            verdict = f"{counted(len(stretch.new), 'test')} turned" if stretch else "folded"
+            verdict = f"makes {counted(len(stretch.new), 'test')} pass" if stretch else "makes no test pass"
             self._note(printable(f"[{number}/{len(commits)}] {commit.id[:8]} {verdict}: {commit.subject[:70]}"))
         if found and found[-1].end != commits[-1]:
             found[-1] = self._to_the_end(start, found, commits[-1])

@@ -120,4 +120,7 @@ def _expand(target: str, selection: Selection, scratch: Path) -> Suite | Sequenc
         return [path.parent] if path.name == TASK_FILE else read_suite(path, selection.seeds)
     if path.is_dir():
         return folders_in(path)
+    if len(path.parts) > 1:
+        beside = [file.parent.name for file in path.parent.glob(f"*/{TASK_FILE}")]
+        raise InputError(f"{target}: no such file or folder. {suggest(path.name, beside) * bool(beside)}".strip())
     raise InputError(f"{target}: no such suite, family or folder. {suggest(target, [*shipped_suites(), *FAMILIES])}")
