@@ -7,14 +7,16 @@ RUNS ?= 3
 FAULTS ?= 200
 SEED ?= 1
 
-.PHONY: help install demo test lint schemas validate soak
+.PHONY: help install demo test lint interface schemas pins validate soak
 
 help:
 	@echo "make demo      run the smoke suite with simulated agents, and write $(DEMO)/report/index.html"
 	@echo "make test      run the tests"
 	@echo "make lint      run ruff, mypy and import-linter"
 	@echo "make install   only install, as $(BIN)/milepost"
+	@echo "make interface add what is new to the list of what releases promise"
 	@echo "make schemas   rewrite the JSON Schemas of the stored formats from their types"
+	@echo "make pins      list the digests of the shipped suites' tasks again, after a change to a family"
 	@echo "make validate  validate every family at each workload and five seeds, in Docker"
 	@echo "make soak      kill runs 200 times in every way, and compare them with an undisturbed one (as root)"
 
@@ -58,8 +60,14 @@ lint: .venv/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+interface: .venv/.installed-test
+	cd tests && ../$(BIN)/python -m support.interface
+
 schemas: install
 	$(BIN)/python -m milepost.records.schemas
+
+pins: .venv/.installed-test
+	cd tests && ../$(BIN)/python -m support.pinned_tasks
 
 validate: install
 	$(BIN)/milepost task validate $(FAMILIES) $(addprefix --seed ,$(SEEDS)) --runs $(RUNS) --sandbox docker

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from itertools import combinations
+from math import fsum
 from random import Random
 
 from milepost.tasks.data_analysis.design import Design
@@ -85,7 +86,7 @@ class Aftermath:
                 written = so_far
             if desk == "yard" and self._design.has("returned_packs"):
                 written = units // pack
-            standing = sale.amount + sum(it.effects[sale] for it in changes if it.time < moment)
+            standing = sale.amount + fsum(it.effects[sale] for it in changes if it.time < moment)
             row = (moment, desk, sale.posting.device, random.choice(refs), written)
             self.refunds.append(Record(moment, row, {sale: standing * units / sale.quantity}))
 
@@ -98,7 +99,7 @@ class Aftermath:
             if batch := [it for it in self._unsettled if it.posting.site == branch and it.time <= closed]:
                 self._unsettled = [it for it in self._unsettled if it not in batch]
                 disputed = self._disputed(batch, random) if random.random() < 0.3 else ()
-                payout = sum(self._net(it) for it in batch if it not in disputed)
+                payout = fsum(self._net(it) for it in batch if it not in disputed)
                 effects = {it: it.amount for it in disputed}
                 self.payouts.append(Record(closed, (branch, closed, f"{payout:.2f}"), effects, used=bool(disputed)))
 
@@ -107,8 +108,8 @@ class Aftermath:
         choices = [each for size in range(3) for each in combinations(batch, size)]
         size = min(random.randrange(1, 3), len(batch) - 1)
         chosen = random.choice([it for it in choices if len(it) == size])
-        missing = sum(map(self._net, chosen))
-        return chosen if sum(abs(sum(map(self._net, it)) - missing) < DISTINCT for it in choices) == 1 else ()
+        missing = fsum(map(self._net, chosen))
+        return chosen if sum(abs(fsum(map(self._net, it)) - missing) < DISTINCT for it in choices) == 1 else ()
 
     def _net(self, sale: Event) -> float:
         return sale.amount - fee(self._design, sale)

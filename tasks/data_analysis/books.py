@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from math import fsum
 
 from milepost.tasks.data_analysis.aftermath import Aftermath, Record, fee
 from milepost.tasks.data_analysis.catalogue import NAMED_CUSTOMERS, Request
@@ -40,7 +41,7 @@ class Books:
             for span, week in weeks(month, events["deliveries"]).items():
                 for branch in BRANCHES:
                     if costs := {it: euros(self.world, it) for it in week if it.posting.site == branch}:
-                        total = sum(costs.values())
+                        total = fsum(costs.values())
                         bill = round(total * random.uniform(0.03, 0.15), 2)
                         self.freight_bills[month].append((*span, branch, f"{bill:.2f}"))
                         self._freight |= {it: bill * cost / total for it, cost in costs.items()}
@@ -118,7 +119,7 @@ class Books:
         ]
         rebates = {}
         for account, (threshold, percent) in self.terms.items():
-            now, before = (max(0, sum(it[account] for it in months) - threshold) for months in (spent, spent[:-1]))
+            now, before = (max(0, fsum(it[account] for it in months) - threshold) for months in (spent, spent[:-1]))
             rebates[account] = (now - before) * percent / 100
         return rebates
 
@@ -147,7 +148,7 @@ class Books:
         units = {code: [cost] * count for code, (count, cost) in self.opening.items()}
         for it in self._ever("deliveries"):
             units[it.item] += [(euros(self.world, it) + freight.get(it, 0)) / it.quantity] * it.quantity
-        return {it: sum(units[it.item].pop(0) for _ in range(it.quantity)) for it in self._ever(*outflows)}
+        return {it: fsum(units[it.item].pop(0) for _ in range(it.quantity)) for it in self._ever(*outflows)}
 
     def _ever(self, *journals: str) -> list[Event]:
         return sorted((it for month in self._events for it in self.of(month, *journals)), key=lambda it: it.time)

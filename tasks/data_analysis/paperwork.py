@@ -2,6 +2,7 @@
 
 import tomllib
 from functools import cache
+from math import fsum
 from typing import Any
 
 from milepost.tasks.data_analysis.design import MODELS, REGISTERS, Defect, Design
@@ -22,7 +23,7 @@ def wording() -> dict[str, Any]:
 def instruction(design: Design, number: int, last: Period) -> str:
     """Its one control total is too coarse to show that the figure is right, and blind to how it is split."""
     request = design.requests[number - 1]
-    total = sum(last.truths[request.figure]["values"].values())
+    total = fsum(last.truths[request.figure]["values"].values())
     context = {
         "request": request,
         "number": number,

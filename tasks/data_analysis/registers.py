@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import astuple
 from datetime import date
+from math import fsum
 from random import Random
 
 from milepost.tasks.data_analysis.design import Design
@@ -76,5 +77,5 @@ def statements(month: Month, deliveries: list[Event]) -> Table:
     table: Table = [("first_day", "last_day", "currency", "invoiced")]
     for span, week in weeks(month, deliveries).items():
         for currency in ("EUR", *CURRENCIES):
-            table.append((*span, currency, f"{sum(it.amount for it in week if it.currency == currency):.2f}"))
+            table.append((*span, currency, f"{fsum(it.amount for it in week if it.currency == currency):.2f}"))
     return table

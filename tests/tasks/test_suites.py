@@ -6,6 +6,7 @@ from itertools import product
 
 import pytest
 
+from milepost.harness.tasks.pins import budget_of, digest_of
 from milepost.harness.tasks.sources import Instance
 from milepost.harness.tasks.suites import read_suite, shipped_suites
 from milepost.harness.tasks.targets import Selection, load_tasks
@@ -14,6 +15,7 @@ from milepost.records.plan import Standing
 from milepost.records.record import Workload
 from milepost.records.workspaces.store import Store
 from support.families import GENERATED
+from support.pinned_tasks import pinned_tasks
 from support.runs import copy_split_bill
 
 OURS = """schema_version = 1
@@ -42,13 +44,13 @@ def pinned(milepost, tmp_path):
     return path
 
 
-def test_each_shipped_suite_has_the_tasks_that_it_pins(load):
-    """If this fails, a generator gives other bytes than it did. See "Changing a family" in docs/families.md."""
-    loaded = load(*shipped_suites())
-    assert {suite.name: suite.standing for suite in loaded.suites} == dict.fromkeys(
-        ("smoke", "nightly", "full"), Standing.AS_PINNED
-    )
-    assert all(suite.version and suite.budget_usd for suite in map(read_suite, shipped_suites().values()))
+@pytest.mark.parametrize("name", shipped_suites())
+def test_a_shipped_suite_pins_its_tasks_as_they_are(name):
+    """The families' tests compare the list with the generators. See "Changing a family" in docs/families.md."""
+    suite, listed = read_suite(shipped_suites()[name]), pinned_tasks()
+    tasks = [listed[f"{it.family}-{it.workload}-{it.seed}"] for it in suite.sources]
+    assert suite.version
+    assert (suite.digest, suite.budget_usd) == (digest_of(tasks), budget_of(tasks))
 
 
 def test_full_has_everything_and_holds_the_other_suites():

@@ -1,5 +1,6 @@
 """Services that queue, shed load and retry, as flows of requests. The generator and the replay both run it."""
 
+from math import fsum
 from typing import NamedTuple, TypedDict
 
 CORES = 4  # of a replica
@@ -115,7 +116,7 @@ class Fleet:
 
 
 def _attempts(failing: float, retries: int) -> float:
-    return sum(failing**attempt for attempt in range(retries + 1))
+    return fsum(failing**attempt for attempt in range(retries + 1))
 
 
 def _eased(share: float, before: float) -> float:
