@@ -23,6 +23,8 @@ from milepost.records.record import Budget, Outcome, Record
 from milepost.records.run_folder import current_versions
 from milepost.records.text import file_name
 
+_PATIENCE = ("retries", "timeout")
+
 
 @dataclass(frozen=True)
 class Slot:
@@ -132,9 +134,16 @@ def describe(settings: Settings, stage: Stage, slots: list[Slot], rates: Rates, 
 
 
 def planned_agent(agent: NamedAgent) -> PlannedAgent:
-    """The digest leaves out addresses, keys and patience, which may be put right before a run is resumed."""
+    """The digest leaves out addresses, keys and patience, which may be put right before a run is resumed.
+
+    It leaves out defaults too, so that a setting which a later release adds changes no agent.
+    """
     kind, models = agent.kind, tuple(route.name for route in agent.kind.access.routes)
-    settings = msgspec.structs.replace(kind.access.settings, retries=0, timeout=1)
+    settings = {
+        field.name: value
+        for field in msgspec.structs.fields(kind.access.settings)
+        if (value := getattr(kind.access.settings, field.name)) != field.default and field.name not in _PATIENCE
+    }
     return PlannedAgent(
         name=agent.name,
         spec=agent.spec,
