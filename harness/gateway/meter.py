@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from milepost.harness.gateway.access import Access, Route
@@ -160,6 +160,8 @@ class Meter:
                 await asyncio.sleep(_DELIVERY_SECONDS)
         finally:
             traffic.in_flight -= 1
+            if incoming.reply and call.api.is_cut_off(incoming.reply, cap):
+                incoming.reply = replace(incoming.reply, cut_off=True)
             cut_by = reservation.lowered_by if incoming.reply and incoming.reply.cut_off else None
             used = was_there and not cut_by and not incoming.failure
             self._allowance.settle(reservation, self._books.close(entry, incoming, used=used, keep=bool(call.pass_on)))

@@ -30,3 +30,9 @@ def test_a_server_that_turns_the_older_field_down_gets_the_newer_from_then_on(op
         run = open_run(provider)
         assert [run.trial(retries=retries).post(cap=300).status_code for _ in range(2)] == [200, 200]
     assert (len(provider.requests), provider.billed.output) == (3, 600)
+
+
+def test_a_response_that_fills_a_lowered_cap_is_withheld_though_the_server_calls_it_completed(open_run):
+    with Provider(respond=lambda body: Say("Half", output_tokens=body["max_output_tokens"]), strict=False) as provider:
+        assert open_run(provider).trial(Caps(usd=0.02)).post("responses", cap=30_000).status_code == 402
+    assert provider.billed.calls == 1

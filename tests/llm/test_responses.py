@@ -169,3 +169,10 @@ def test_a_conversation_that_the_provider_stopped_is_not_sent_again(work):
     with Provider(THOUGHTFUL, Fail(403, code=BLOCKED)) as provider:
         assert work(provider, Round("m", 1, "Go.", "Go."), NEXT) is None
     assert len(provider.requests) == 2
+
+
+def test_a_reply_that_fills_its_cap_is_cut_off_though_the_server_calls_it_completed(work, bench):
+    with Provider(Say(calls=(("bash", {"command": "touch ran"}),), output_tokens=100), submit()) as provider:
+        work(provider, settings=",max_output=100")
+    assert "cut off" in provider.sent()
+    assert not (bench.workspace / "ran").exists()

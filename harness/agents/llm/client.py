@@ -1,6 +1,6 @@
 """Gets one reply from a model, through the gateway."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -50,7 +50,10 @@ class Client:
         try:
             body = bench.call_model(self.route.name, wire.write(request), role=role)
             self.has_replied = True
-            return wire.reply(body), wire.api.read_reply(body).usage
+            reply, metered = wire.reply(body), wire.api.read_reply(body)
+            if reply.ending is Ending.COMPLETE and wire.api.is_cut_off(metered, request.max_output):
+                reply = replace(reply, ending=Ending.CUT_OFF)
+            return reply, metered.usage
         except msgspec.ValidationError as error:
             raise ProviderError(f"{self.route.name} gave a reply that makes no sense: {error}") from None
         except ModelError as error:

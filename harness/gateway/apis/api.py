@@ -95,6 +95,9 @@ class Api(Protocol):
     def failure_in(self, event: Json) -> str | None:
         """The provider's error, code and all, if this event is one."""
 
+    def is_cut_off(self, reply: Reply, cap: int | None) -> bool:
+        """Whether the reply stopped at `cap`, the one that was sent."""
+
     def was_added(self, body: Json, event: Json) -> bool:
         """Whether the event is there only because `prepare` asked for it. `body` is the caller's own request."""
 

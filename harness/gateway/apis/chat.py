@@ -124,6 +124,9 @@ class ChatCompletions:
         errors = (holder.get("error") for holder in (event, *objs(event.get("choices"))))
         return complaint(next(filter(None, errors), None))
 
+    def is_cut_off(self, reply: Reply, cap: int | None) -> bool:
+        return reply.cut_off
+
     def was_added(self, body: Json, event: Json) -> bool:
         only_usage = event.get("usage") and not event.get("choices") and not event.get("error")
         return bool(only_usage) and not obj(body.get("stream_options")).get("include_usage")

@@ -170,6 +170,9 @@ class Messages:
     def failure_in(self, event: Json) -> str | None:
         return complaint(event.get("error") or (event if event.get("type") == "error" else None))
 
+    def is_cut_off(self, reply: Reply, cap: int | None) -> bool:
+        return reply.cut_off
+
     def was_added(self, body: Json, event: Json) -> bool:
         return False
 

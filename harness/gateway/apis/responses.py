@@ -132,6 +132,10 @@ class Responses:
             return complaint(obj(event.get("response")).get("error")) or "the response failed"
         return complaint(event.get("error") or (event if event.get("type") == "error" else None))
 
+    def is_cut_off(self, reply: Reply, cap: int | None) -> bool:
+        """llama.cpp calls a response completed even where the cap stopped it."""
+        return reply.cut_off or bool(reply.usage and reply.usage.tokens.output == cap)
+
     def was_added(self, body: Json, event: Json) -> bool:
         return False
 
