@@ -46,6 +46,7 @@ class Stop(StrEnum):
     LOOP = "loop"
     CONTEXT = "context"
     SANDBOX = "sandbox"
+    BLOCKED = "blocked"  # by its provider
 
 
 class MilestoneStatus(StrEnum):

@@ -51,7 +51,7 @@ class Workbench(Protocol):
         """Runs `command` by `bash -c` in the workspace, for `seconds` or as long as the agent has left."""
 
     def call_model(self, model: str, request: Mapping[str, Any], *, role: str | None = None) -> dict[str, Any]:
-        """Sends a Chat Completions or Messages request, by the provider of `model`, and gives the reply.
+        """Sends a Chat Completions, Responses or Messages request, by the provider of `model`, and gives the reply.
 
         It takes one step. It raises `ModelError` where the provider turns the request down. Threads may share it.
         """

@@ -98,7 +98,6 @@ class Meter:
         traffic = self.gateway.traffic(admitted.route)
         retries = 0
         while True:
-            self.recovery.uphold_block()
             reservation = await self._wait_for_room(call, admitted, traffic)
             had_newer_cap = traffic.wants_newer_cap
             with self._allowance.clock.busy(attempt := Activity()):

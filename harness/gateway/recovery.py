@@ -1,6 +1,5 @@
 """What one trial does about a request that failed, and whose fault that was."""
 
-import json
 import time
 
 from milepost.harness.errors import AgentStoppedError, ModelError, ProviderError
@@ -29,7 +28,6 @@ class Recovery:
         self._journal = journal
         self._fruitless = 0  # in a row
         self._broken_streams = 0  # in a row
-        self._blocked = for_agent and any(one.category == BLOCKED for one in events_of(journal.events, Refused))
 
     def answered(self) -> None:
         self.has_answered = True
@@ -39,14 +37,6 @@ class Recovery:
     def refuse(self, status: int, what: str) -> ModelError:
         self._journal.log(CallRefused(reason=what))
         return self._turn_down(status, "", f"Milepost's gateway refused {what}.")
-
-    def uphold_block(self) -> None:
-        """Once the provider has stopped the agent's work, later calls get that answer without being sent."""
-        if self._blocked:
-            self._note_refusal(BLOCKED)
-            said = "The provider has stopped this conversation, so Milepost sends no more of it."
-            error = {"message": said, "type": "invalid_request_error", "code": BLOCKED}
-            raise self._turn_down(403, json.dumps({"error": error}), said)
 
     def meet(self, incoming: Incoming, route: Route, traffic: Traffic, retries: int, attempt: Activity) -> float | None:
         """Raises, or gives the seconds before another try. A stream that the agent has part of is its own to retry."""
@@ -89,7 +79,8 @@ class Recovery:
         self.has_answered = True
         if self._for_agent:
             self._journal.log(Refused(by="model", category=category))
-            self._blocked |= category == BLOCKED
+            if category == BLOCKED:
+                self._allowance.halt(AgentStoppedError(Stop.BLOCKED, "the provider stopped the conversation"))
 
     def _give_up(self, problem: str, traffic: Traffic) -> Exception:
         traffic.given_up += 1

@@ -5,9 +5,7 @@ from contextlib import suppress
 import httpx2
 import pytest
 
-from milepost.harness.errors import ModelError
 from milepost.harness.gateway.failures import BLOCKED, Failure
-from milepost.harness.gateway.recovery import Recovery
 from milepost.records import events as e
 from support.provider import Fail, Provider, Say
 
@@ -51,14 +49,13 @@ def test_a_refusal_after_the_model_set_to_work_may_have_been_billed(open_run):
     assert "stopped a reply midway" in trial.cost.unknown_because
 
 
-def test_a_trial_that_the_provider_stopped_sends_nothing_more_even_after_a_resume(open_run):
+def test_a_trial_that_the_provider_stopped_sends_nothing_more(open_run):
     with Provider(Fail(403, code=BLOCKED), Say("Fine."), strict=False) as provider:
         run = open_run(provider)
         stopped = run.trial()
-        assert [stopped.post("responses").json()["error"]["code"] for _ in range(2)] == [BLOCKED] * 2
+        assert [stopped.post("responses").status_code for _ in range(2)] == [403, 402]
         assert (run.trial().post("responses").status_code, len(provider.requests)) == (200, 2)
-    with pytest.raises(ModelError, match="has stopped"):
-        Recovery(0, stopped.allowance, stopped.journal, for_agent=True).uphold_block()
+    assert len(stopped.events(e.Refused)) == 1
 
 
 @pytest.mark.parametrize(

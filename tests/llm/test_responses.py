@@ -20,6 +20,7 @@ from milepost.harness.gateway.access import Route
 from milepost.harness.gateway.endpoint import BUILT_IN, find_endpoint
 from milepost.harness.gateway.failures import BLOCKED
 from support.provider import Fail, Provider, Say, call, submit
+from support.runs import file_milestone, make_task
 
 WIRE = OpenAIResponses(Settings())
 THOUGHTFUL = Say("Let me look.", (("bash", {"command": "echo $((6 * 7))"}),), "A plan.")
@@ -165,10 +166,12 @@ def test_an_overflow_inside_a_failed_response_shrinks_the_request(work):
     assert provider.prompt_tokens[3] < provider.prompt_tokens[2]
 
 
-def test_a_conversation_that_the_provider_stopped_is_not_sent_again(work):
+def test_a_conversation_that_the_provider_stopped_ends_the_trial_on_one_refusal(trial, tmp_path):
+    task = make_task(tmp_path / "task", [file_milestone("a")])
     with Provider(THOUGHTFUL, Fail(403, code=BLOCKED)) as provider:
-        assert work(provider, Round("m", 1, "Go.", "Go."), NEXT) is None
-    assert len(provider.requests) == 2
+        record = trial(task, "llm:openai/scripted,openai_api=responses", env=provider.env, supervisor="scripted").record
+    assert (record.outcome, record.stopped_by, record.ended_on_refusal) == ("failed", "blocked", True)
+    assert (len(provider.requests), record.rejections, record.interventions.hints) == (2, 1, 0)
 
 
 def test_a_reply_that_fills_its_cap_is_cut_off_though_the_server_calls_it_completed(work, bench):
