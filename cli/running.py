@@ -37,7 +37,7 @@ def follow(out: Path, work: Callable[[Watcher], Pause | None]) -> int:
     if finished.unfinished:
         click.echo(f"Some trials were paused.\nNext: {resume}", err=True)
         return 3
-    click.echo(f"Next: {shlex.join(['milepost', 'report', str(out), '--out', str(out / 'report')])}", err=True)
+    click.echo(f"Next: {shlex.join(['milepost', 'report', str(out)])}", err=True)
     if any(record.outcome is Outcome.ERROR for record in finished.records):
         click.echo(f"To take up the trials that ended in an error: {resume}", err=True)
         return 3
