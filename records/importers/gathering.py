@@ -1,15 +1,17 @@
 """Makes one run of what an importer finds: each trial once, under one name for each agent."""
 
-from collections import Counter
-from collections.abc import Hashable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
 from datetime import datetime
 from pathlib import Path
+from unicodedata import normalize
 from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from milepost.records.errors import InputError
 from milepost.records.importers.documents import storable
+from milepost.records.importers.names import lookalike_notes, mixed_model_warnings
 from milepost.records.importers.source import Imported, Source
 from milepost.records.plan import PlannedTrial
 from milepost.records.record import AgentLabel, Cost, Outcome, Record
@@ -26,6 +28,8 @@ class Gathering:
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.shortfalls: dict[Path, int] = {}  # by job: how many trials it planned, and does not name
+        self.models: list[tuple[str, str]] = []  # each an agent, and a model that the source gives for it
+        self._unnamed: defaultdict[str, set[Path]] = defaultdict(set)
         self._format = format_name
         self._records: dict[Hashable, Record] = {}
         self._unfinished: dict[Hashable, tuple[str, str]] = {}
@@ -45,6 +49,11 @@ class Gathering:
                 "Leave the option out."
             )
         return self.source.agent.strip()
+
+    def names_no_model(self, agent: str, run: Path) -> None:
+        """Nothing shows that two such runs had the same model, unless the user says so with --agent."""
+        if not self.source.agent:
+            self._unnamed[agent].add(run.resolve())
 
     def add(self, key: Hashable, record: Record, where: str | Path) -> None:
         """`key` is the same wherever the source repeats this trial."""
@@ -73,7 +82,7 @@ class Gathering:
         attempts: Counter[tuple[str, str]] = Counter()
 
         def numbered(task: str, agent: str) -> tuple[str, str, str, int]:
-            task, agent = storable(task), storable(agent)
+            task, agent = (normalize("NFC", storable(name)) for name in (task, agent))
             attempts[task, agent] += 1
             return trial_id(task, agent, attempts[task, agent]), task, agent, attempts[task, agent]
 
@@ -91,11 +100,20 @@ class Gathering:
             self.notes.append("Cost is the model's alone, as the source priced it.")
         return Imported(
             tuple(records),
-            tuple(dict.fromkeys(map(storable, self.notes))),
-            warnings=tuple(dict.fromkeys(map(storable, self.warnings))),
+            tuple(dict.fromkeys(map(storable, [*self.notes, *lookalike_notes(records)]))),
+            warnings=tuple(dict.fromkeys(map(storable, [*self.warnings, *self._pooled()]))),
             unfinished=tuple(PlannedTrial(id=a, task_id=b, agent=c, attempt=d) for a, b, c, d in missing),
             unknown_unfinished=sum(self.shortfalls.values()),
         )
+
+    def _pooled(self) -> Iterator[str]:
+        yield from mixed_model_warnings(self.models)
+        for agent, runs in self._unnamed.items():
+            if len(runs) > 1:
+                yield (
+                    f"'{agent}' pools {len(runs):,} runs that name no model. Import them with --agent NAME: "
+                    "together if they had one model, and otherwise each by itself."
+                )
 
 
 def trial_id(task: str, agent: str, attempt: int) -> str:

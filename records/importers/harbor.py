@@ -1,5 +1,6 @@
 """`--from harbor`: a job's folder, a folder of jobs, or one trial."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from math import fsum
@@ -57,8 +58,8 @@ class _Step(Struct, kw_only=True):
 
 
 class _Model(Struct):
-    name: str
-    provider: str | None = None
+    name: Annotated[str, Meta(max_length=1000)]
+    provider: Annotated[str, Meta(max_length=1000)] | None = None
 
 
 class _Agent(Struct):
@@ -68,6 +69,7 @@ class _Agent(Struct):
 
 
 class _Settings(Struct, frozen=True):
+    model_name: Annotated[str, Meta(max_length=1000)] | None = None
     kwargs: Any = None
 
 
@@ -90,6 +92,12 @@ class _Trial(_Step, kw_only=True):
     def steps(self) -> Sequence[_Step]:
         return self.step_results or [self]
 
+    @property
+    def model(self) -> str | None:
+        """An agent need not report the model that it was given."""
+        said = self.agent_info.model_info
+        return "/".join(filter(None, (said.provider, said.name))) if said else self.config.agent.model_name
+
 
 class _Job(Struct):
     n_total_trials: Whole
@@ -106,7 +114,10 @@ def read(source: Source) -> Imported:
     credited = set()
     for path, trial in sorted(trials, key=lambda each: str(each[1].started_at)):
         outcome, reason = _outcome(trial, lengths[trial.task_name, trial.task_checksum], source, path)
-        found.add(trial.id, _record(trial, found.agent(_name(trial), path), outcome, reason), path)
+        record = _record(trial, found.agent(_name(trial), path), outcome, reason)
+        found.add(trial.id, record, path)
+        if not (trial.model or record.agent_label):
+            found.names_no_model(record.agent, path.resolve().parent.parent)
         if outcome is not Outcome.ACCEPTED and trial.rewards.get(source.score or "reward", 0) > 0:
             credited.add(trial.id)
     if credited:
@@ -119,7 +130,7 @@ def read(source: Source) -> Imported:
 
 def _trials(given: Path, found: Gathering) -> Iterator[tuple[Path, _Trial]]:
     paths = files_named(given, _RESULT)
-    folders = {path.parent for path in paths}
+    results_in = Counter(path.parent.parent for path in paths if path.parent != given)
     inside: set[Path] = set()  # trials' folders, where a file of this name is the agent's or the verifier's
     for path in sorted(paths, key=lambda path: len(path.parts)):
         if not inside.isdisjoint(path.parents):
@@ -132,7 +143,7 @@ def _trials(given: Path, found: Gathering) -> Iterator[tuple[Path, _Trial]]:
             yield from _trials(path.parent, found)
         else:
             planned = shaped(document, _Job, path, "a Harbor job's result").n_total_trials
-            if planned != (finished := sum(folder.parent == path.parent for folder in folders)):
+            if planned != (finished := results_in[path.parent]):
                 name, found.shortfalls[path.resolve()] = path.resolve().parent.name, max(0, planned - finished)
                 found.warnings.append(f"The job {name} planned {planned:,} trials, and has results of {finished:,}.")
 
@@ -169,8 +180,7 @@ def _said(trouble: _Exception) -> str:
 
 
 def _name(trial: _Trial) -> str:
-    model = trial.agent_info.model_info
-    return trial.agent_info.name + (f":{'/'.join(filter(None, (model.provider, model.name)))}" if model else "")
+    return ":".join(filter(None, (trial.agent_info.name, trial.model)))
 
 
 def _record(trial: _Trial, agent: str, outcome: Outcome, reason: str | None) -> Record:

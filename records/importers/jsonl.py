@@ -10,6 +10,7 @@ from milepost.records.errors import InputError
 from milepost.records.importers.documents import each_line, storable
 from milepost.records.importers.source import TABLE_MEGABYTES, Imported, Source
 from milepost.records.importers.table import read_grids
+from milepost.records.importers.table.columns import MAX_NAME
 from milepost.records.importers.table.grid import MAX_COLUMNS, Grid, Row
 from milepost.records.record import Record
 from milepost.records.run_folder import read_lines
@@ -43,10 +44,14 @@ def _whole_records(source: Source) -> Imported:
 def _grid(path: Path, text: str) -> Grid:
     rows: dict[int, dict[str, str]] = {}
     names: dict[str, None] = {}
-    for number, row in each_line(path, text, parse_float=str, parse_int=str, parse_constant=str):
-        if not isinstance(row, dict):
+    as_written = {"parse_float": str, "parse_int": str, "parse_constant": str, "object_pairs_hook": tuple}
+    for number, row in each_line(path, text, **as_written):
+        if not isinstance(row, tuple):
             raise InputError(f"{path}, line {number}: not an object. Write each trial as one {{...}} on its own line.")
-        rows[number] = dict(_cells(row, "", _DEPTH))
+        rows[number] = {}
+        for name, cell in _cells(row, "", _DEPTH):
+            if rows[number].setdefault(name, cell) != cell:
+                raise InputError(f"{path}, line {number}: the key '{name}' has two values. Keep one.")
         names |= dict.fromkeys(rows[number])
         if len(names) > MAX_COLUMNS or len(names) * len(rows) > TABLE_MEGABYTES * 10**6:
             raise InputError(f"{path}, line {number}: too many different keys. Remove the unused ones.")
@@ -56,11 +61,11 @@ def _grid(path: Path, text: str) -> Grid:
     return Grid(path, ",", Row(body[0].line, tuple(names)), body, lines_above=False)
 
 
-def _cells(row: dict[str, object], prefix: str, depth: int) -> Iterator[tuple[str, str]]:
-    for key, value in row.items():
-        if isinstance(value, dict) and depth > 1:
-            yield from _cells(value, f"{prefix}{key}.", depth - 1)
-        elif isinstance(value, dict | list):
+def _cells(row: tuple[tuple[str, object], ...], prefix: str, depth: int) -> Iterator[tuple[str, str]]:
+    for key, value in row:
+        if isinstance(value, tuple) and depth > 1:
+            yield from _cells(value, f"{prefix}{key[:MAX_NAME]}.", depth - 1)
+        elif isinstance(value, tuple | list):
             yield storable(prefix + key), "[…]"
         else:
             text = value if isinstance(value, str) else "" if value is None else json.dumps(value)

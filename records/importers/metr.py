@@ -14,6 +14,7 @@ class _Run(Struct):
     task_id: Name
     alias: Name
     score_binarized: Annotated[int, Meta(ge=0, le=1)] | None
+    model: str | None = None
     run_id: int | str | None = None
     task_family: Name | None = None
     human_minutes: Annotated[float, Meta(gt=0, le=1e15)] | None = None
@@ -38,6 +39,8 @@ def read(source: Source) -> Imported:
                 cost=model_cost(run.generation_cost, called=True),
             )
             found.add(where if run.run_id is None else (run.alias, run.task_id, run.run_id), record, where)
+            if run.model:
+                found.models.append((record.agent, run.model))
             if run.human_source == "estimate":
                 found.notes.append("Some human times are the source's estimates, not measurements.")
     return found.imported()

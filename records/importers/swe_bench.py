@@ -52,6 +52,7 @@ def read(source: Source) -> Imported:
 
 def _add_report(found: Gathering, report: _Report, path: Path) -> None:
     agent = found.agent(None, path, path.stem)
+    found.names_no_model(agent, path)
     lists = (
         (report.resolved_ids, Outcome.ACCEPTED, None),
         (report.unresolved_ids, Outcome.FAILED, None),

@@ -28,6 +28,7 @@ def read(source: Source) -> Imported:
     digests: dict[int, str] = {}
     for path, text in source.texts():
         agent = found.agent(None, path, path.stem)
+        found.names_no_model(agent, path)
         for result in shaped(parse(text, path), list[_Result], path, "tau-bench's results"):
             digest = digest_of(result.info.task) if result.info.task else None
             if digest and digests.setdefault(result.task_id, digest) != digest:

@@ -1,9 +1,11 @@
 """`--from terminal-bench`: the first Terminal-Bench's `results.json`. Later versions run in Harbor."""
 
+import re
 from datetime import datetime
 from pathlib import Path
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from milepost.records.importers.documents import Name, Quantity, Whole, files_named, parse, shaped
 from milepost.records.importers.gathering import Gathering, label_of, outcome_of, seconds_between
@@ -12,6 +14,10 @@ from milepost.records.record import Record, Stop, Tokens
 from milepost.records.text import counted
 
 _STOPS = {"agent_timeout": Stop.SECONDS, "context_length_exceeded": Stop.CONTEXT}
+# The leaderboard keeps each submission in a folder like terminal-bench-core@0.1.1.
+_BOARD = re.compile(r"terminal-bench[a-z-]*[@:][\d.]+")
+
+_Text = Annotated[str, Meta(max_length=1000)]
 
 
 class _Trial(Struct):
@@ -32,8 +38,8 @@ class _Results(Struct):
 
 
 class _Metadata(Struct):
-    agent_name: str | None = None
-    model_name: str | None = None
+    agent_name: _Text | None = None
+    model_name: _Text | None = None
 
 
 def read(source: Source) -> Imported:
@@ -41,9 +47,8 @@ def read(source: Source) -> Imported:
     unjudged = set()
     for given in source.paths:
         for path in _outermost(files_named(given, "results.json")):
-            results, about = _read_results(path), _read_metadata(path.with_name("run_metadata.json"))
-            stated = ":".join(filter(None, (about.agent_name, about.model_name)))
-            agent = found.agent(stated, path, (given if given.is_dir() else given.parent).resolve().name)
+            (results, run), about = _read_results(path), _read_metadata(path.with_name("run_metadata.json"))
+            agent = _agent(found, about, path, run, (given if given.is_dir() else given.parent).resolve())
             for at, trial in enumerate(results.results):
                 key = (trial.id, trial.trial_name) if trial.id else (path.resolve(), at)
                 found.add(key, _record(trial, agent, about), path)
@@ -58,17 +63,36 @@ def read(source: Source) -> Imported:
     return found.imported()
 
 
+def _agent(found: Gathering, about: _Metadata, path: Path, run: Path, top: Path) -> str:
+    """Many agents choose a model for themselves, and then only a folder's name tells one from another."""
+    submission = next((it for it in (run, *run.parents) if _BOARD.fullmatch(it.parent.name)), None)
+    if submission:
+        agent = found.agent(submission.name, path)
+    elif found.source.agent or label_of(about.agent_name):
+        agent = found.agent(about.agent_name, path)
+    elif about.model_name:
+        agent = ":".join(filter(None, (about.agent_name, about.model_name)))
+    else:
+        folder = (run.parent if top in run.parents else top).name
+        agent = found.agent(about.agent_name and f"{about.agent_name} ({folder})", path, folder)
+        found.names_no_model(agent, run)
+    if about.model_name:
+        found.models.append((agent, about.model_name))
+    return agent
+
+
 def _outermost(paths: list[Path]) -> list[Path]:
     """Each trial has a file of the same name, below the one that lists them all."""
     folders = {path.parent for path in paths}
     return [path for path in paths if folders.isdisjoint(path.parent.parents)]
 
 
-def _read_results(path: Path) -> _Results:
-    document = parse(read_text(path), path)
+def _read_results(path: Path) -> tuple[_Results, Path]:
+    """With its run's folder. A trial's own file is at RUN/TASK/TRIAL."""
+    document, run = parse(read_text(path), path), path.parent.resolve()
     if isinstance(document, dict) and "trial_name" in document:
-        document = {"results": [document]}
-    return shaped(document, _Results, path, "Terminal-Bench's results")
+        document, run = {"results": [document]}, run.parent.parent
+    return shaped(document, _Results, path, "Terminal-Bench's results"), run
 
 
 def _read_metadata(path: Path) -> _Metadata:

@@ -54,6 +54,8 @@ def test_a_terminal_bench_submission_counts_each_trial_once_and_a_null_as_a_fail
     assert "No verdict for 2 trials" in " ".join(run.plan.notes)
     assert run.plan.warnings == (
         "run2: the source's own figure is 100.0%, but its rows give 50.0%. The rows are used.",
+        "'entry' pools 2 runs that name no model. Import them with --agent NAME: "
+        "together if they had one model, and otherwise each by itself.",
     )
 
 

@@ -1,6 +1,8 @@
 """`--from inspect`: Inspect AI's logs. A sample is a task, and an epoch is an attempt."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
 from math import fsum, isfinite
 from pathlib import Path
 from statistics import fmean
@@ -29,9 +31,8 @@ def read(source: Source) -> Imported:
     paths = [(path, path == given) for given in source.paths for path in files_named(given, "*.eval", "*.json")]
     logs = [(path, log) for path, named in paths if (log := read_log(path, named=named))]
     # A retry's log holds again all that had finished.
-    latest = {
-        log.eval.task_id: (path, log) for path, log in sorted(logs, key=lambda it: it[1].eval.created.timestamp())
-    }
+    latest = {log.eval.task_id: (path, log) for path, log in sorted(logs, key=lambda it: _created(it[1]))}
+    _refuse_vast_plans(latest.values())
     if len(latest) < len(logs):
         found.notes.append(f"Left out {len(logs) - len(latest)} of {len(logs)} logs, for a retry or a copy of each.")
     # Each task has solvers of its own, so they are part of an agent's name only where one task had several.
@@ -40,11 +41,30 @@ def read(source: Source) -> Imported:
     for path, log in latest.values():
         agent = found.agent(log.eval.model + f" ({_solvers(log)})" * by_solver, path)
         _add(found, log, agent, path)
-        given = [step.params for step in log.plan.steps], log.eval.task_args, log.eval.model_generate_config
-        settings.append((log.eval.task, agent, digest_of(given)))
+        about = log.eval
+        models = about.model_generate_config, about.model_args, about.model_base_url, about.model_roles
+        given = [step.params for step in log.plan.steps], about.task_args, [it or None for it in models]
+        settings.append((about.task, agent, digest_of(given)))
     if _differ(settings):
         found.warnings.append("Logs of one task and agent have different settings, and are pooled. Import them apart.")
     return found.imported()
+
+
+def _created(log: Log) -> datetime:
+    return log.eval.created.replace(tzinfo=log.eval.created.tzinfo or UTC)
+
+
+def _refuse_vast_plans(logs: Iterable[tuple[Path, Log]]) -> None:
+    """A few bytes can plan any number of epochs, and each is stored with its names."""
+    planned = letters = 0
+    for path, log in logs:
+        about, epochs = log.eval, log.eval.config.epochs or 1
+        ids, shared = about.dataset.sample_ids or (), len(about.task + about.model + _solvers(log))
+        planned += epochs * len(ids)
+        letters += epochs * sum(shared + len(str(id_)) for id_ in ids)
+        if planned > MAX_PLANNED or letters > 100 * MAX_PLANNED:
+            limit = f"{MAX_PLANNED:,} samples, or {MAX_PLANNED // 10_000} MB of their names"
+            raise InputError(f"{path}: takes the plan past {limit}. Split the evaluation.")
 
 
 def _solvers(log: Log) -> str:
@@ -59,8 +79,6 @@ def _differ(facts: list[tuple[str, str, str]]) -> bool:
 def _add(found: Gathering, log: Log, agent: str, path: Path) -> None:
     about = log.eval
     ids, epochs = about.dataset.sample_ids or (), about.config.epochs or 1
-    if len(ids) * epochs > MAX_PLANNED:
-        raise InputError(f"{path}: plans more than {MAX_PLANNED:,} samples. Split the evaluation.")
     for id_ in ids:
         for epoch in range(1, epochs + 1):
             found.expect((about.task_id, str(id_), epoch), f"{about.task}/{id_}", agent)
@@ -76,13 +94,20 @@ def _add(found: Gathering, log: Log, agent: str, path: Path) -> None:
             scores[sample.id].append(score)
         if score and not passed:
             found.notes.append("A part score is a fail here, so Inspect's accuracy is above the pass rate.")
+    mean = fmean(map(fmean, scores.values())) if scores else 0
     for it in log.results.scores if log.results and scores else ():
         if scorer in (it.name, f"{it.scorer}.{it.name}") and it.reducer in (None, "mean") and "accuracy" in it.metrics:
-            found.check_headline(path.name, it.metrics["accuracy"].value, fmean(map(fmean, scores.values())))
+            found.check_headline(path.name, it.metrics["accuracy"].value, mean)
 
 
 def _scorer(found: Gathering, log: Log, path: Path) -> str:
     names = list(dict.fromkeys(name for sample in log.samples or () for name in _values(sample)))
+    # A tool that sorts the keys of JSON changes the order of a sample's scores, but not of this list.
+    listed = (
+        name for it in (log.results.scores if log.results else ()) for name in (f"{it.scorer}.{it.name}", it.name)
+    )
+    scored = set(names)
+    names = list(dict.fromkeys([*(name for name in listed if name in scored), *names]))
     if wanted := found.source.score:
         if names and wanted not in names:
             raise InputError(f"--score: {path} has no score '{wanted}'. {suggest(wanted, names)}")

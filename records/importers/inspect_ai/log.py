@@ -1,5 +1,6 @@
 """Opens an Inspect log: one JSON file, or a ZIP of them."""
 
+import lzma
 import sys
 import zlib
 from datetime import datetime
@@ -20,7 +21,10 @@ else:
     from backports.zstd import ZstdError, zipfile
 
 _WHAT = "an Inspect log"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, ZstdError, EOFError, RuntimeError, OSError, ValueError)
 MAX_PLANNED = 1_000_000
+
+SampleId = int | Annotated[str, Meta(max_length=1000)]
 
 
 class Usage(Struct):
@@ -45,7 +49,7 @@ class Limit(Struct):
 
 
 class Sample(Struct):
-    id: int | str
+    id: SampleId
     epoch: Whole
     input: Any = None
     target: Any = None
@@ -59,7 +63,7 @@ class Sample(Struct):
 
 
 class Dataset(Struct, frozen=True):
-    sample_ids: tuple[int | str, ...] | None = None
+    sample_ids: tuple[SampleId, ...] | None = None
 
 
 class Config(Struct, frozen=True):
@@ -73,6 +77,9 @@ class Eval(Struct):
     created: datetime
     task_version: int | str = 0
     task_args: Any = None
+    model_base_url: Any = None
+    model_args: Any = None
+    model_roles: Any = None
     model_generate_config: Any = None
     dataset: Dataset = Dataset()
     config: Config = Config()
@@ -115,7 +122,7 @@ def read_log(path: Path, *, named: bool) -> Log | None:
         try:
             with zipfile.ZipFile(path) as archive:
                 return _read_archive(archive, path)
-        except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError) as error:
+        except _DAMAGE as error:
             raise InputError(f"{path}: not {_WHAT} ({error}). Check --from, and that the file is whole.") from None
     document = parse(read_text(path), path)
     return shaped(document, Log, path, _WHAT) if named or (isinstance(document, dict) and "eval" in document) else None

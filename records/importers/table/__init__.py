@@ -3,11 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from milepost.records.importers.names import lookalike_notes, mixed_model_warnings
 from milepost.records.importers.source import TABLE_MEGABYTES, Imported, Source
 from milepost.records.importers.table.columns import Field, Layout, lay_out, parse_mappings, wanted_keys
-from milepost.records.importers.table.grid import Grid, read_grid
-from milepost.records.importers.table.merge import lookalike_notes, merge
+from milepost.records.importers.table.grid import Grid, header_key, read_grid
+from milepost.records.importers.table.merge import merge
 from milepost.records.importers.table.rows import Trial, read_trials
+from milepost.records.importers.table.words import is_blank
+
+_MODEL_COLUMNS = ("model", "modelname", "modelid")
 
 
 def read(source: Source) -> Imported:
@@ -20,14 +24,26 @@ def read_grids(grids: Iterable[Grid], source: Source, format_name: str) -> Impor
     trials: list[Trial] = []
     notes: list[str] = []
     hints: list[str] = []
+    models: list[tuple[str, str]] = []
+    replaced: set[str] = set()
     for grid in grids:
         layout = lay_out(grid, mappings, agent_given=source.agent is not None)
-        found = read_trials(grid, layout, source)
+        found = read_trials(grid, layout, source, replaced)
+        models += _models(grid, found)
         trials += found
         notes += [f"{grid.path.name}: {note}" for note in _notes(grid, layout, found)]
         hints += layout.hints
     records = merge(trials, format_name)
-    return Imported(records, (*notes, *lookalike_notes(records)), tuple(dict.fromkeys(hints)))
+    warnings = tuple(mixed_model_warnings(models))
+    return Imported(records, (*notes, *lookalike_notes(records)), tuple(dict.fromkeys(hints)), warnings)
+
+
+def _models(grid: Grid, trials: list[Trial]) -> Iterator[tuple[str, str]]:
+    """Each row's agent and model, where a column gives the model."""
+    at = next((at for at, name in enumerate(grid.header.cells) if header_key(name) in _MODEL_COLUMNS), None)
+    for row, trial in zip(grid.rows, trials, strict=True):
+        if at is not None and not is_blank(row.cells[at]):
+            yield trial.record.agent, row.cells[at]
 
 
 def _notes(grid: Grid, layout: Layout, trials: list[Trial]) -> Iterator[str]:

@@ -1,9 +1,7 @@
 """Makes one run of the rows: each trial once, and one account of each task and agent."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -32,23 +30,6 @@ def merge(trials: Sequence[Trial], format_name: str) -> tuple[Record, ...]:
         id_ = trial_id(record.task_id, record.agent, attempt)
         records.append(replace(record, trial_id=id_, source=format_name, attempt=attempt, **known))
     return tuple(records)
-
-
-def lookalike_notes(records: Sequence[Record]) -> Iterator[str]:
-    """Points out names that may be one name typed in two ways."""
-    for field in ("agent", "task_id", "family"):
-        first: dict[str, str] = {}
-        for name in dict.fromkeys(filter(None, (getattr(record, field) for record in records))):
-            other = first.setdefault(_skeleton(name), name)
-            if other != name:
-                yield f"{field} '{other}' and '{name}' look alike, but are counted apart."
-                break
-
-
-def _skeleton(name: str) -> str:
-    """`name` without its capitals, spaces, colour codes, invisible characters, width or closing full stop."""
-    plain = re.sub(r"\x1b\[[0-9;]*m|\s", "", normalize("NFKC", name))
-    return "".join(filter(str.isprintable, plain)).casefold().rstrip(".")
 
 
 def _check_each_once(trials: Sequence[Trial]) -> None:

@@ -86,7 +86,8 @@ class _Cells:
         return InputError(f"{self.grid.path}, line {self.row.line}, column '{column}': {shown} {problem}")
 
 
-def read_trials(grid: Grid, layout: Layout, source: Source) -> list[Trial]:
+def read_trials(grid: Grid, layout: Layout, source: Source, replaced: set[str]) -> list[Trial]:
+    """`replaced` gathers the name that --agent replaces, over all the files."""
     check_widths(grid)
     numbers = {
         field: NumberColumn.of((row.cells[at] for row in grid.rows), _UNITS[field], source.decimal, grid.separator)
@@ -95,13 +96,14 @@ def read_trials(grid: Grid, layout: Layout, source: Source) -> list[Trial]:
     }
     rows = [_Cells(grid, layout.positions, numbers, row) for row in grid.rows]
     if source.agent and Field.AGENT in layout.positions:
-        _check_one_agent(rows)
+        _check_one_agent(rows, replaced)
     return [_trial(cells, source.agent) for cells in rows]
 
 
-def _check_one_agent(rows: list[_Cells]) -> None:
+def _check_one_agent(rows: list[_Cells], replaced: set[str]) -> None:
     for cells in rows:
-        if cells.text(Field.AGENT) != rows[0].text(Field.AGENT):
+        replaced.add(cells.text(Field.AGENT))
+        if len(replaced) > 1:
             raise cells.error(Field.AGENT, "is a second agent, and --agent would merge them. Leave the option out.")
 
 
