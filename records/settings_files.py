@@ -2,16 +2,21 @@
 
 import json
 import math
+import re
+import sys
 import tomllib
 from collections.abc import Iterable, Iterator
 from functools import cache, reduce
+from itertools import islice
 from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError
+from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema.protocols import Validator
 
 from milepost.records.errors import InputError, suggest
+from milepost.records.secrets import mask
 
 MAX_BYTES = 4 * 1024**2
 MAX_DEPTH = 20
@@ -23,17 +28,22 @@ TYPE_NAMES = {
     "array": "a list",
     "object": "a table",
 }
+# tomllib takes time and memory by the square of a dotted key's length, so it is not given a long one.
+_LONG_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{2 * MAX_DEPTH}}}""")
+_FAULTS_WEIGHED = 100
 
 Place = Iterable[str | int]
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 1024**2} MB. Keep data in files of its own.")
+    text = read_text(path)
+    if found := _LONG_KEY.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise InputError(f"{path}, line {line}: a key is nested more than {MAX_DEPTH} deep. Flatten it.")
     try:
-        data = tomllib.loads(read_text(path))
+        data = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}.") from None
+        raise InputError(f"{path}: not valid TOML: {error}. Correct {_faulty_part(text, error)}.") from None
     except (RecursionError, ValueError):
         raise InputError(f"{path}: a value is nested too deeply or has too many digits. Simplify it.") from None
     for place, problem in _unusable_values(data, ()):
@@ -43,38 +53,60 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def read_settings(path: Path, schema: Path) -> dict[str, Any]:
     data = read_toml(path)
-    for fault in list(_validator(schema).iter_errors(data)):
-        _mend_letter_case(data, fault)
-    # A misspelt key also shows up as a missing one, and the misspelling says more.
-    errors = sorted(_validator(schema).iter_errors(data), key=lambda error: error.validator != "additionalProperties")
-    if errors:
-        raise field_error(path, *_explain(errors[0]))
+    for _ in range(2):  # once mended, `Low` may repeat `low`
+        faults = (fault for fault in _validator(schema).iter_errors(data) if not _mend_letter_case(data, fault))
+        if errors := list(islice(faults, _FAULTS_WEIGHED)):
+            # A misspelt key also shows up as a missing one, and the misspelling says more.
+            raise field_error(path, *_explain(min(errors, key=lambda it: it.validator != "additionalProperties")))
     return data
 
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_BYTES + 1)  # a pipe has no size
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    if max(len(text), path.stat().st_size) > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 1024**2} MB. Keep data in files of its own.")
+    return text
 
 
 def field_error(path: Path, place: Place, problem: str) -> InputError:
-    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
+    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:200]}" for step in place).lstrip(".")
     return InputError(f"{path}: {field}: {problem}")
 
 
+def _faulty_part(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """Quoting it shows what a position does not: a code fence, a curly quote or a no-break space."""
+    if not (at := re.search(r"\(at line (\d+), column \d+\)$", str(error))):
+        return "its last lines"
+    line = text.split("\n")[int(at[1]) - 1].strip(" \t")
+    return f"the line {mask(line)[:120]!r}"
+
+
 @cache
-def _validator(schema: Path) -> Draft202012Validator:
-    return Draft202012Validator(json.loads(schema.read_bytes()))
+def _validator(schema: Path) -> Validator:
+    kind = validators.extend(Draft202012Validator, {"uniqueItems": _unique_items})  # type: ignore[no-untyped-call]
+    validator: Validator = kind(json.loads(schema.read_bytes()))
+    return validator
 
 
-def _mend_letter_case(data: Any, error: ValidationError) -> None:
+def _unique_items(_: Validator, wanted: bool, items: object, schema: object) -> Iterator[ValidationError]:
+    """jsonschema's own compares every pair where it can't sort. Ours are lists of names and numbers."""
+    plain = [item for item in items if isinstance(item, str | int | float)] if isinstance(items, list) else []
+    if wanted and len(set(plain)) < len(plain):
+        yield ValidationError("names something twice")
+
+
+def _mend_letter_case(data: Any, error: ValidationError) -> bool:
     """Every choice in the schemas is in lower case, so `Low` can only mean `low`."""
     choices: Any = error.validator_value
-    if error.validator == "enum" and (lowered := str(error.instance).lower()) in choices:
-        *tables, key = error.absolute_path
-        reduce(getitem, tables, data)[key] = lowered
+    if error.validator != "enum" or (lowered := str(error.instance).lower()) not in choices:
+        return False
+    *tables, key = error.absolute_path
+    reduce(getitem, tables, data)[key] = lowered
+    return True
 
 
 def _unusable_values(value: object, place: tuple[str | int, ...]) -> Iterator[tuple[Place, str]]:
@@ -83,6 +115,8 @@ def _unusable_values(value: object, place: tuple[str | int, ...]) -> Iterator[tu
         yield place[:3], f"nested more than {MAX_DEPTH} deep. Flatten it."
     elif isinstance(value, float) and not math.isfinite(value):
         yield place, f"{value} is not allowed. Give a finite number."
+    elif isinstance(value, int) and abs(value) > sys.float_info.max:
+        yield place, "has too many digits. Give a smaller number."
     elif isinstance(value, dict | list):
         for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _unusable_values(inner, (*place, step))
@@ -103,6 +137,8 @@ def _explain(error: ValidationError) -> tuple[Place, str]:
             return [*place, key], f"missing. Add it. {schema['properties'][key].get('description', '')}".strip()
         case "enum":
             return place, f"{shown} is not allowed. {suggest(str(given), rule)}"
+        case "const" if given == str(rule):
+            return place, f"must be a whole number, not {shown}. Remove the quotes."
         case "const":
             return place, f"{shown} is not supported. This Milepost reads {rule!r}; a later version needs an upgrade."
         case "type":

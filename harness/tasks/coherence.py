@@ -9,6 +9,8 @@ from milepost.harness.tasks.spec import CheckSpec, MilestoneSpec, TaskSpec
 from milepost.records.errors import suggest
 from milepost.records.settings_files import Place, field_error
 
+MAX_PATTERN = 1000  # as for a check's paths. fnmatch can take time by the square of a pattern's length
+
 
 def order_of_play(path: Path, spec: TaskSpec) -> list[MilestoneSpec]:
     """The milestones in the file's order, as far as their dependencies allow, with their checks' defaults filled in.
@@ -16,12 +18,14 @@ def order_of_play(path: Path, spec: TaskSpec) -> list[MilestoneSpec]:
     It raises if the task is incoherent.
     """
     _check_names(path, spec)
+    _check_patterns(path, spec)
     _check_environment(path, spec)
     waiting = dict(enumerate(spec.milestones))
+    needs = [set(milestone.depends_on) for milestone in spec.milestones]
     played: dict[str, MilestoneSpec] = {}
     in_force: set[str] = set()
     while waiting:
-        index = next((index for index, one in waiting.items() if played.keys() >= set(one.depends_on)), None)
+        index = next((index for index in waiting if not needs[index]), None)
         if index is None:
             stuck = ", ".join(milestone.id for milestone in waiting.values())
             raise field_error(path, ["milestones"], f"depends_on forms a cycle among {stuck}. Remove one dependency.")
@@ -35,6 +39,8 @@ def order_of_play(path: Path, spec: TaskSpec) -> list[MilestoneSpec]:
         if all(CHECK_KINDS[check.kind].model_judged for check in milestone.checks):
             problem = "a milestone may not rest on a rubric alone. Add a check of another kind, such as structure."
             raise field_error(path, ["milestones", index, "checks"], problem)
+        for others in needs:
+            others.discard(milestone.id)
         in_force -= set(milestone.retires)
         in_force |= {f"{milestone.id}/{check.name}" for check in milestone.checks}
         played[milestone.id] = replace(milestone, checks=tuple(map(_with_defaults, milestone.checks)))
@@ -56,9 +62,18 @@ def _check_names(path: Path, spec: TaskSpec) -> None:
         mentions += [(["milestones", index, "depends_on"], other) for other in milestone.depends_on]
     for table, rules in (("answers", spec.answers), ("approvals", spec.approvals)):
         mentions += [([table, index, "milestone"], rule.milestone) for index, rule in enumerate(rules)]
+    known = set(ids)
     for place, mentioned in mentions:
-        if mentioned is not None and mentioned not in ids:
+        if mentioned and mentioned not in known:
             raise field_error(path, place, f"there is no milestone '{mentioned}'. {suggest(mentioned, ids)}")
+
+
+def _check_patterns(path: Path, spec: TaskSpec) -> None:
+    lists: list[tuple[Place, tuple[str, ...]]] = [(["verbatim"], spec.verbatim)]
+    lists += [(["milestones", at, "allowed_paths"], it.allowed_paths or ()) for at, it in enumerate(spec.milestones)]
+    for place, patterns in lists:
+        if any(len(pattern) > MAX_PATTERN for pattern in patterns):
+            raise field_error(path, place, f"has a pattern that is too long. Shorten it to {MAX_PATTERN:,}.")
 
 
 def _check_unique(path: Path, place: Place, key: str, names: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from milepost import benchmarks
@@ -11,6 +12,7 @@ from milepost.records.settings_files import field_error, read_settings
 
 SUITES = Path(benchmarks.__file__).resolve().parent
 SCHEMA = Path(__file__).with_name("suite.schema.json")
+MAX_TASKS = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,9 @@ def read_suite(path: Path, seeds: Sequence[int] = ()) -> Suite:
         except InputError as error:
             raise field_error(path, ["families", index, "name"], str(error)) from None
         own = suite | entry
-        sources += instances(name, own.get("workloads", ()), seeds or own.get("seeds", [0]))
+        sources += islice(instances(name, own.get("workloads", ()), seeds or own.get("seeds", [0])), MAX_TASKS + 1)
+        if len(sources) > MAX_TASKS:
+            raise field_error(path, ["families", index], f"takes the suite past {MAX_TASKS:,} tasks. Use fewer seeds.")
     for index, folder in enumerate(suite.get("folders", [])):
         try:
             sources += folders_in(path.parent / folder.replace("\\", "/"))

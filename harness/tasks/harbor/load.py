@@ -22,7 +22,7 @@ from milepost.records.settings_files import field_error
 from milepost.records.workspaces.store import Store
 from milepost.records.workspaces.tree import Tree, overlay
 
-CANARY_LINE = re.compile(r"<!--.*canary.*-->|#.*canary.*", re.IGNORECASE)
+CANARY_LINE = re.compile(r"(?=.*canary)(?:<!--.*-->|#.*)", re.IGNORECASE)
 ARTIFACTS = "/logs/artifacts"
 OFFLINE = (
     "asks for the network, and runs without it. Tests that download their tools can't pass. "

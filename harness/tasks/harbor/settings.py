@@ -1,5 +1,6 @@
 """Harbor's `task.toml`, as of its schema 1.4. A key that is not here is refused, since it may bear on a verdict."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,6 +11,7 @@ from milepost.records.errors import InputError
 from milepost.records.settings_files import read_toml
 
 Seconds = Annotated[float, Meta(gt=0, le=31_536_000)]
+Estimate = Annotated[float, Meta(gt=0, le=1e9)]
 Pause = Annotated[float, Meta(ge=0, le=86_400)]
 Size = Annotated[str, Meta(pattern=r"^\s*\d{1,9}(\.\d+)?\s*[GMKgmk]\s*$")]
 NetworkMode = Literal["public", "no-network", "allowlist"]
@@ -39,8 +41,8 @@ class Place(Phase, frozen=True, kw_only=True):
     docker_image: str | None = None
     build_timeout_sec: float | None = None
     os: str = "linux"
-    cpus: Annotated[float, Meta(gt=0)] | None = None
-    memory_mb: Annotated[int, Meta(gt=0)] | None = None
+    cpus: Annotated[float, Meta(gt=0, le=4096)] | None = None
+    memory_mb: Annotated[int, Meta(gt=0, le=16_777_216)] | None = None
     memory: Size | None = None
     storage_mb: int | None = None
     storage: str | None = None
@@ -133,8 +135,8 @@ class Settings(Table, frozen=True, kw_only=True):
     def expert_minutes(self) -> float | None:
         """Harbor's template has a zero for "not known"."""
         for key, minutes in (("expert_time_estimate_min", 1), ("expert_time_estimate_hours", 60)):
-            if type(given := self.metadata.get(key, 0)) in (int, float) and given > 0:
-                return float(given * minutes)
+            with suppress(msgspec.ValidationError):  # the table is free in form
+                return minutes * float(msgspec.convert(self.metadata.get(key), Estimate, strict=False))
         return None
 
 

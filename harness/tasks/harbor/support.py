@@ -71,7 +71,7 @@ def _in_compose(path: Path, folder: Path) -> Iterator[str]:
         document = yaml.safe_load(read_text(path))
         services = {**document["services"]}
         main = {**(services.pop("main", None) or {})}
-    except (yaml.YAMLError, RecursionError, TypeError, KeyError, ValueError):
+    except (yaml.YAMLError, RecursionError, TypeError, LookupError, ValueError, AttributeError):
         yield f"Docker Compose ({where})"
         return
     if services:
