@@ -193,6 +193,8 @@ def _is_torn(line: bytes) -> bool:
         msgspec.json.decode(line.decode("utf-8-sig"))
     except (msgspec.DecodeError, UnicodeDecodeError):
         return True
+    except RecursionError:  # not ours, so it is to be reported
+        return False
     return False
 
 

@@ -1,5 +1,6 @@
 """Writes a stored checkpoint out as ordinary files."""
 
+import re
 from pathlib import Path
 
 from milepost.records.errors import InputError, suggest
@@ -7,6 +8,9 @@ from milepost.records.run_folder import CHECKPOINTS, OBJECTS, claim_folder
 from milepost.records.workspaces.checkpoints import read_history, tree_at
 from milepost.records.workspaces.store import Store
 from milepost.records.workspaces.tree import Entry, Kind, Tree, escaping_links, parents
+
+# The other surrogates stand for bytes that are not UTF-8, which a name may hold.
+_IN_NO_NAME = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 def check_out(trial: Path, name: str | None, out: Path) -> tuple[str, list[str]]:
@@ -54,6 +58,8 @@ def _is_writable(tree: Tree, path: str) -> bool:
     return (
         entry.kind is not Kind.SKIPPED
         and (entry.kind is not Kind.FILE or entry.content.isalnum())
+        and (entry.kind is not Kind.LINK or bool(entry.content))
+        and not _IN_NO_NAME.search(path + entry.content)
         and {"", ".", "..", ".git"}.isdisjoint(path.casefold().split("/"))
         and all(tree.get(parent) == Entry(Kind.FOLDER) for parent in parents(path))
     )

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from milepost.records.errors import InputError
 from milepost.records.workspaces.store import Store
 from milepost.records.workspaces.tree import Entry, Kind, Tree
@@ -13,6 +15,12 @@ START = "_start"  # no milestone's id can begin with an underscore
 
 class Change(NamedTuple):
     changed: Tree
+    removed: list[str]
+
+
+class _Saved(msgspec.Struct):
+    parent: str | None
+    changed: dict[str, Entry]
     removed: list[str]
 
 
@@ -55,11 +63,10 @@ def read_history(folder: Path) -> dict[str, Change]:
     by_parent = {}
     for file in folder.glob("*.json"):
         try:
-            saved = json.loads(file.read_bytes())
-            changed = {path: Entry(Kind(kind), *rest) for path, (kind, *rest) in saved["changed"].items()}
-            by_parent[saved["parent"]] = file.stem, Change(changed, list(saved["removed"]))
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            saved = msgspec.convert(json.loads(file.read_bytes()), _Saved)
+        except (ValueError, RecursionError) as error:
             raise InputError(f"{file}: not a checkpoint ({error}). Restore the file from a copy.") from None
+        by_parent[saved.parent] = file.stem, Change(saved.changed, saved.removed)
     history = {}
     name = None
     while name in by_parent:
