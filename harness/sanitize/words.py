@@ -33,16 +33,25 @@ def credited_in(text: str) -> Iterator[str]:
 class Words:
     def __init__(self, phrases: Iterable[str], kind: Kind) -> None:
         self._kind = kind
-        self._patterns: dict[str, tuple[str, re.Pattern[str]]] = {}
+        self._patterns: dict[str, tuple[str, str, re.Pattern[str]]] = {}
         for phrase in phrases:
             if words := WORD.findall(phrase):
-                self._patterns[phrase.lower()] = max(words, key=len).lower(), _pattern(words)
+                self._patterns[phrase.lower()] = _fold(max(words, key=len)), _fold(words[0]), _pattern(words)
 
     def find(self, text: str) -> Iterator[Finding]:
-        lowered = text.lower() if self._patterns else ""
-        for sign, pattern in self._patterns.values():
-            if sign in lowered:
-                yield from (Finding(*found.span(), self._kind) for found in pattern.finditer(text))
+        """A pattern is tried only where its first word is, since a list of authors may give thousands."""
+        folded = _fold(text) if self._patterns else ""
+        for sign, first, pattern in self._patterns.values():
+            at = folded.find(first) if sign in folded else -1
+            while at >= 0:
+                if found := pattern.match(text, at):
+                    yield Finding(*found.span(), self._kind)
+                at = folded.find(first, found.end() if found else at + 1)
+
+
+def _fold(text: str) -> str:
+    """Without capitals, and with every character still in its place."""
+    return text.replace("İ", "i").lower().replace("ı", "i").replace("ς", "σ")
 
 
 def _pattern(words: list[str]) -> re.Pattern[str]:

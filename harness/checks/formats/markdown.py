@@ -7,11 +7,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 MAX_BYTES = 256 * 1024
+MAX_TOKENS = 100_000  # past it a table is read as text, since short rows are padded to any width
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 TAG = re.compile(r"<[^<>]*>")
 ATTRIBUTE = re.compile(r"""\s(href|src|id|name)=["']([^"'<>]*)["']""")
 FRONT_MATTER = re.compile(r"\A---[ \t]*\n\w+:.*?\n---[ \t]*\n", re.DOTALL)
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where each character counts as a word
+MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){100}")
 WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
@@ -29,16 +31,24 @@ class Document:
 
 def plain(text: str) -> str:
     """Text as it is compared: whatever its case, spacing and style of quotes."""
+    text = MARKS.sub("\\g<0>\u200b", text)  # to normalise a run of accents takes time by the square of its length
     folded = unicodedata.normalize("NFKC", text).casefold().translate(str.maketrans("‘’“”", "''\"\"", "\u200b\u00ad"))
     return " ".join(folded.split())
 
 
 def read_markdown(text: str) -> Document:
     from markdown_it import MarkdownIt  # slow to import, and most tasks have no prose
+    from markdown_it.rules_block import table
 
+    parser = MarkdownIt("commonmark").enable("table")
+    parser.block.ruler.at(
+        "table",
+        lambda state, start, end, silent: len(state.tokens) < MAX_TOKENS and table(state, start, end, silent),
+        {"alt": ["paragraph", "reference"]},
+    )
     document, level, line = Document(), 0, 1
     body = FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
-    for block in MarkdownIt("commonmark").enable("table").parse(body):
+    for block in parser.parse(body):
         line = block.map[0] + 1 if block.map else line
         seen = ""
         for token in block.children or [block]:

@@ -2,7 +2,7 @@
 
 import codecs
 import posixpath
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 from urllib.parse import unquote
 
 import msgspec
@@ -20,7 +20,7 @@ class _Part(msgspec.Struct, frozen=True, rename="camel"):
 
 
 class _Artifact(_Part, frozen=True):
-    uri: str = ""
+    uri: Annotated[str, msgspec.Meta(max_length=4096)] = ""  # any number of results may point to one
     index: int = -1
 
 
