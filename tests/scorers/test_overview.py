@@ -1,0 +1,81 @@
+"""What a report is given: its headline, its breakdowns and its trends."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from milepost.records.record import Budget, BudgetSource, Cost, Interventions, Scale, Workload
+from milepost.scorers.curve import Axis
+from milepost.scorers.decisions.comparison import Verdict
+from milepost.scorers.metrics import METRICS
+from milepost.scorers.overview import overview
+from milepost.scorers.pool import pool
+from milepost.scorers.score import score
+from milepost.scorers.subjects import by_dimension, families
+from milepost.scorers.trends import trends
+from support.decisions import results
+from support.scored_runs import run_of, trial
+
+
+def trends_of(*nights):
+    runs = pool(
+        [run_of(it, f"n{9 - day}", created=datetime(2025, 3, day, tzinfo=UTC)) for day, it in enumerate(nights, 1)]
+    )
+    return trends(runs, score(runs.table, metrics=[METRICS["pass_rate"]]), "pass_rate")
+
+
+def test_an_overview_leads_with_the_strictest_rate_that_all_have_and_counts_errors_by_cause():
+    usual = {"cost": Cost(total=1), "milestone_count": 2, "budget": Budget(usd=1, source=BudgetSource.USER)}
+    records = [
+        trial(agent="a", outcome="failed", steps=3, workload=Workload.LOW, **usual),
+        trial(agent="b", steps=4, interventions=Interventions(hints=0), **usual),
+        *(trial(agent="a", outcome="error", reason=it, **usual) for it in (None, "lost", "lost")),
+    ]
+    found = overview(pool([run_of(records)]))
+    assert (found.headline, found.tiers, found.untiered, found.budget_sources) == ("pass_rate", ["low"], True, ["user"])
+    assert (found.like_for_like, found.help_counted, found.frontier, found.cheapest.keys) == (
+        True,
+        True,
+        ["b"],
+        {"agent": "b"},
+    )
+    assert {axis: [it.keys["agent"] for it in agents] for axis, agents in found.curves.items()} == {
+        Axis.STEPS: ["b", "a"]
+    }
+    assert [(it.reason, it.trials) for it in found.causes] == [("lost", 2), (None, 1)]
+
+
+def test_families_give_the_range_of_their_scale_and_dimensions_their_own_rates():
+    records = [
+        trial("s", family="f", scale=Scale(lines=10), dimensions=("x",)),
+        trial("t", "failed", family="f", scale=Scale(lines=90), dimensions=("y",)),
+        trial("u", family="plain"),
+        trial("s", agent="beta", family="f", scale=Scale(lines=10), dimensions=("x",)),
+    ]
+    table = pool([run_of(records)]).table
+    agents = score(table, metrics=[])[::-1]
+    (family,) = families(table, agents, "pass_rate")
+    assert (family.name, family.dimensions, family.scale) == ("f", ["x", "y"], {"lines": (10, 90)})
+    assert [it.metrics["pass_rate"].value for it in family.agents] == [1, 0.5]
+    rates = [
+        {key: it.value for key, it in one.metrics.items()}
+        for one in by_dimension(table[table["task"] != "t"], agents, "pass_rate")
+    ]
+    assert rates == [{"dimension/x": 1}] * 2
+    assert [it.metrics["dimension/y"].value for it in by_dimension(table, agents, "pass_rate")] == [None, 0]
+    assert by_dimension(table[table["task"] == "s"], agents, "pass_rate") == []
+
+
+def test_a_task_turns_once_for_each_change_and_twice_for_a_run_with_both_results():
+    (trend,) = trends_of(*map(results, ["P PF F P E P", "F P P P P -", "P F P P F F"]))
+    assert [(it.task, it.rates, it.turns) for it in trend.flaky] == [("t1", [0.5, 1, 0], 3), ("t0", [1, 0, 1], 2)]
+    assert [(it.task, it.rates) for it in trend.broken] == [("t4", [None, 1, 0]), ("t5", [1, None, 0])]
+    latest = trend.latest.headline.difference
+    assert (latest.before, latest.after) == pytest.approx(((0.5 + 2 / 3 + 0.5 + 3) / 6, 0.5))
+
+
+@pytest.mark.parametrize(("usd", "moved"), [(21, 0), (21.5, 1)])
+def test_a_steady_rise_in_cost_is_news_only_past_five_percent(usd, moved):
+    before, after = (results("P" * 8, cost=Cost(total=it)) for it in (20, usd))
+    (trend,) = trends_of(before, [*after, trial("new")])
+    assert (len(trend.moved(Verdict.WORSE)), trend.moved(Verdict.BETTER)) == (moved, [])
