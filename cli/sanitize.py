@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from milepost.cli import run_options
+from milepost.cli.printing import note
 from milepost.cli.validating import validate_and_exit
 
 if TYPE_CHECKING:
@@ -29,11 +30,9 @@ def cleaning_options(command: run_options.Command) -> run_options.Command:
 
 def take_cleaning(out: Path, chosen: dict[str, Any]) -> "Cleaning":
     from milepost.harness.sanitize.folder import Cleaning, default_mapping
-    from milepost.harness.sanitize.scanner import Wishes
-    from milepost.records.settings_files import read_text
+    from milepost.harness.sanitize.scanner import Wishes, read_terms
 
-    lines = read_text(path).splitlines() if (path := chosen.pop("terms_file")) else []
-    terms = [*chosen.pop("terms"), *(line for line in lines if not line.lstrip().startswith("#"))]
+    terms = [*chosen.pop("terms"), *(read_terms(path) if (path := chosen.pop("terms_file")) else ())]
     mapping = chosen.pop("mapping") or default_mapping(out)
     return Cleaning(Wishes(terms=terms, keep=chosen.pop("keep")), mapping, chosen.pop("allow"))
 
@@ -49,6 +48,7 @@ def command(task: Path, out: Path, no_validate: bool, sandbox: str, **chosen: An
     from milepost.harness.sanitize.folder import sanitize
 
     cleaning = take_cleaning(out, chosen)
-    click.echo("\n".join(sanitize(task, out, cleaning).summary(out, cleaning.mapping)), err=True)
+    for line in sanitize(task, out, cleaning).summary(out, cleaning.mapping):
+        note(line)
     if not no_validate:
         validate_and_exit(run_options.selection((str(out.resolve()),), (), ()), sandbox, 1, None)

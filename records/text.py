@@ -1,6 +1,7 @@
-"""Keeps text from users, tasks and agents from acting on a terminal or a file system."""
+"""Words for messages. Text from users, tasks and agents must not act on a terminal or a file system."""
 
 import re
+from collections.abc import Sequence
 
 
 def printable(text: str) -> str:
@@ -17,3 +18,7 @@ def file_name(text: str) -> str:
 
 def counted(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def some(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

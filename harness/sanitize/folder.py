@@ -10,14 +10,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from milepost.harness.globs import covered
-from milepost.harness.sanitize.findings import Finding
+from milepost.harness.sanitize.findings import Finding, Kind
 from milepost.harness.sanitize.reading import CHANGES_FILE, entries, text_of
 from milepost.harness.sanitize.scanner import Scanner, Wishes
 from milepost.harness.sanitize.stand_ins import StandIns
+from milepost.harness.sanitize.words import Words
 from milepost.harness.tasks.files import TASK_FILE
 from milepost.records.errors import InputError
 from milepost.records.run_folder import require_unused, whole_folder
-from milepost.records.text import counted, printable
+from milepost.records.text import counted, some
 
 MAX_NAMED = 20
 
@@ -36,6 +37,7 @@ class Changes:
     changed: list[dict[str, object]] = field(default_factory=list)
     held_back: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # copied as they are, since the user allowed it
+    unmet_terms: list[str] = field(default_factory=list)  # which are private, so the copy does not list them
 
     @property
     def counts(self) -> Counter[str]:
@@ -49,10 +51,12 @@ class Changes:
         said += [f"Held back, since it is not text: {it}. --allow copies it unread." for it in firsts[:MAX_NAMED]]
         said += [f"Held back in all: {len(self.held_back):,} files."] * (len(self.held_back) > len(firsts[:MAX_NAMED]))
         said += [f"Copied unread: {counted(len(self.unread), 'file')}."] * bool(self.unread)
+        if self.unmet_terms:
+            said.append(f"Warning: these terms were not found, so check them: {some(self.unmet_terms, MAX_NAMED)}.")
         said += [
             f"Wrote {out}; its {CHANGES_FILE} lists the changes. Keep {mapping} private: it has the original values."
         ]
-        return list(map(printable, said))
+        return said
 
 
 def sanitize(task: Path, out: Path, cleaning: Cleaning) -> Changes:
@@ -96,11 +100,14 @@ def sanitize(task: Path, out: Path, cleaning: Cleaning) -> Changes:
             else:
                 changes.held_back.append(name)
         made_up = sorted(new for pairs in stand_ins.made.values() for new in pairs.values())
-        listed = {"schema_version": 1, **vars(changes), "stand_ins": made_up, "kept": wishes.keep}
+        paths_listed = {"changed": changes.changed, "held_back": changes.held_back, "unread": changes.unread}
+        listed = {"schema_version": 1, **paths_listed, "stand_ins": made_up, "kept": wishes.keep}
         (copy / CHANGES_FILE).write_text(json.dumps(listed, indent=1) + "\n")
         _make_private_folder(mapping.parent)
         with open(mapping, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             json.dump({kind: pairs for kind, pairs in stand_ins.made.items() if pairs}, file, indent=1)
+    replaced = "\0\0\0\0".join(old for pairs in stand_ins.made.values() for old in pairs)
+    changes.unmet_terms = [f"'{it}'" for it in wishes.terms if not any(Words([it], Kind.TERM).find(replaced))]
     return changes
 
 

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from milepost.harness.sanitize.addresses import addresses_in
 from milepost.harness.sanitize.detectors import detected_in
 from milepost.harness.sanitize.findings import Finding, Kind, apart
 from milepost.harness.sanitize.secrets import is_odd, secrets_in
-from milepost.harness.sanitize.words import WORD, Words, credited_in
+from milepost.harness.sanitize.words import WORD, Words, credited_in, spellings
+from milepost.records.errors import InputError
+from milepost.records.settings_files import read_text
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,13 @@ class Wishes:
     terms: Sequence[str] = ()
     names: Sequence[str] = ()
     keep: Sequence[str] = ()  # values to leave as they are
+
+
+def read_terms(path: Path) -> list[str]:
+    lines = (re.split(r"^#|\s#(?:\s|$)", line.strip())[0].strip() for line in read_text(path).splitlines())
+    if terms := [line for line in lines if line]:
+        return terms
+    raise InputError(f"{path}: has no terms. Write one on each line.")
 
 
 class Scanner:
@@ -39,7 +49,8 @@ class Scanner:
 
     @property
     def known_words(self) -> set[str]:
-        return {word.lower() for phrase in (*self._names, *self._wishes.terms) for word in WORD.findall(phrase)}
+        phrases = spellings((*self._names, *self._wishes.terms))
+        return {word.lower() for phrase in phrases for word in WORD.findall(phrase)}
 
     def find(self, text: str, own: Iterable[Finding]) -> list[Finding]:
         self._words = self._words or [Words(self._names, Kind.NAME), Words(self._wishes.terms, Kind.TERM)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from unicodedata import normalize
 
 from milepost.harness.sanitize.findings import Finding, Kind
 
@@ -30,11 +31,16 @@ def credited_in(text: str) -> Iterator[str]:
             yield name
 
 
+def spellings(phrases: Iterable[str]) -> Iterator[str]:
+    """Accents are stored in two ways."""
+    return (normalize(form, phrase) for phrase in phrases for form in ("NFC", "NFD"))
+
+
 class Words:
     def __init__(self, phrases: Iterable[str], kind: Kind) -> None:
         self._kind = kind
         self._patterns: dict[str, tuple[str, str, re.Pattern[str]]] = {}
-        for phrase in phrases:
+        for phrase in spellings(phrases):
             if words := WORD.findall(phrase):
                 self._patterns[phrase.lower()] = _fold(max(words, key=len)), _fold(words[0]), _pattern(words)
 

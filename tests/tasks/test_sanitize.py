@@ -154,3 +154,17 @@ def test_an_address_stays_in_its_network(address, bits):
     made = StandIns(random.Random(0))
     network = made.of(Kind.IP, str(ip_network((address, bits), strict=False).network_address))
     assert ip_address(made.of(Kind.IP, str(address))) in ip_network(f"{network}/{bits}")
+
+
+def test_terms_are_read_as_people_write_them_and_one_that_is_not_found_is_named(tmp_path):
+    text = "Initrode, Mu\u0308ller, Bj\u00f6rklund and Globex.\n"
+    task = make_task(tmp_path / "task", [{"id": "a", "checks": [command_check("true")]}], {"workspace/notes": text})
+    terms = tmp_path / "terms.txt"
+    options = ["task", "sanitize", task, "--no-validate", "--terms", terms, "--out"]
+    terms.write_text("# nobody yet\n\n")
+    assert "has no terms" in in_process(*options, tmp_path / "none").stderr
+    terms.write_text("Initrode  # a client\r\nM\u00fcller\nBjo\u0308rklund\n\nGlobex, Hooli\n", "utf-8")
+    assert "were not found, so check them: 'Globex, Hooli'." in in_process(*options, tmp_path / "out").stderr
+    copy = (tmp_path / "out/workspace/notes").read_text("utf-8")
+    assert [word for word in ("Initrode", "ller", "rklund", "Globex") if word in copy] == ["Globex"]
+    assert "Hooli" not in (tmp_path / "out/sanitized.json").read_text()
