@@ -3,7 +3,7 @@ BIN := .venv/bin
 DEMO := demo
 FAMILIES ?= $(shell $(BIN)/python -c 'from milepost.tasks import FAMILIES; print(*FAMILIES)')
 SEEDS ?= 1 2 3 4 5
-RUNS ?= 3
+REPEATS ?= 3
 FAULTS ?= 200
 SEED ?= 1
 
@@ -70,7 +70,7 @@ pins: .venv/.installed-test
 	cd tests && ../$(BIN)/python -m support.pinned_tasks
 
 validate: install
-	$(BIN)/milepost task validate $(FAMILIES) $(addprefix --seed ,$(SEEDS)) --runs $(RUNS) --sandbox docker
+	$(BIN)/milepost task validate $(FAMILIES) $(addprefix --seed ,$(SEEDS)) --repeats $(REPEATS) --sandbox docker
 
 soak: .venv/.installed-test
 	cd tests && MILEPOST_BUILD_NETWORK=host ../$(BIN)/python -m soak --faults $(FAULTS) --seed $(SEED)

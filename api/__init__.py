@@ -61,10 +61,10 @@ def compare(first: _Path, second: _Path | None = None, *, agents: _Names = ()) -
     return _noted(comparison.frame(found), before, *filter(None, [after]))
 
 
-def select(*runs: _Path, policy: _Path | None = None, agents: _Names = ()) -> pd.DataFrame:
+def select(*runs: _Path, criteria: _Path | None = None, agents: _Names = ()) -> pd.DataFrame:
     """A row for each agent, the best first."""
-    criteria, found = read_criteria(Path(policy)) if policy else Criteria(), _read(runs)
-    return _noted(selection.frame(selecting.select(found, criteria, _listed(agents))), found)
+    asked, found = read_criteria(Path(criteria)) if criteria else Criteria(), _read(runs)
+    return _noted(selection.frame(selecting.select(found, asked, _listed(agents))), found)
 
 
 def _read(runs: Sequence[_Path]) -> pool.Pool:

@@ -43,12 +43,12 @@ class Visit:
             raise InputError(why_none_is_open(self.run, self.trial))
         if len(trials) > 1:
             if not (sys.stdin.isatty() and sys.stdout.isatty()):
-                ids = ", ".join(trial.id for trial in trials)
+                ids = ", ".join(trial.trial_id for trial in trials)
                 raise InputError(f"{self.run}: {len(trials)} trials are open. Choose one with --trial: {ids}.")
             for number, trial in enumerate(trials, 1):
-                click.echo(printable(f"{number}. {trial.id}: {trial.state}; {describe(trial)}"))
+                click.echo(printable(f"{number}. {trial.trial_id}: {trial.state}; {describe(trial)}"))
             trials = [trials[click.prompt("Which trial", type=click.IntRange(1, len(trials))) - 1]]
-        return Terminal(Client(self.run / TRIALS / trials[0].id), as_json=self.format == "json")
+        return Terminal(Client(self.run / TRIALS / trials[0].trial_id), as_json=self.format == "json")
 
     def inside(self, path: str) -> str:
         return self.shell.inside(path) if self.shell else path
@@ -147,7 +147,7 @@ def list_(visit: Visit) -> int:
     elif not trials:
         note("No trial is open.")
     else:
-        click.echo("\n".join(printable(f"{trial.id}: {trial.state}; {describe(trial)}") for trial in trials))
+        click.echo("\n".join(printable(f"{trial.trial_id}: {trial.state}; {describe(trial)}") for trial in trials))
     return 0
 
 

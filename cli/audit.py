@@ -1,12 +1,12 @@
 """`milepost audit`."""
 
-import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+from milepost.cli.printing import format_option, note, print_json
 from milepost.records.text import printable
 
 MAX_SHOWN = 50
@@ -15,7 +15,7 @@ MAX_SHOWN = 50
 @click.command("audit")
 @click.argument("run", metavar="RUN", type=click.Path(path_type=Path))
 @click.option("--digest", "published", metavar="DIGEST", help="The digest that was published, which it must match.")
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@format_option("text", "json")
 def command(run: Path, published: str | None, format_: str) -> None:
     """Check that a run is as it was written, and print its digest.
 
@@ -25,15 +25,15 @@ def command(run: Path, published: str | None, format_: str) -> None:
 
     found = audit(run, published)
     if format_ == "json":
-        click.echo(json.dumps({"schema_version": 1, **asdict(found)}))
+        print_json(asdict(found))
     elif found.findings:
         for finding in found.findings[:MAX_SHOWN]:
             click.echo(printable(f"{finding.where}: {finding.problem}"))
         more = f" The first {MAX_SHOWN} are shown." * (len(found.findings) > MAX_SHOWN)
-        click.echo(f"The run is not as it was written. Findings: {len(found.findings)}.{more}", err=True)
+        note(f"The run is not as it was written. Findings: {len(found.findings)}.{more}")
     else:
         click.echo(found.digest)
-        click.echo(f"Nothing is amiss. Sealed trials: {found.sealed:,}. Events: {found.events:,}.", err=True)
+        note(f"Nothing is amiss. Sealed trials: {found.sealed:,}. Events: {found.events:,}.")
         if found.unsealed:
-            click.echo(f"Unfinished or imported trials, which have no seal: {found.unsealed:,}.", err=True)
+            note(f"Unfinished or imported trials, which have no seal: {found.unsealed:,}.")
     sys.exit(1 if found.findings else 0)

@@ -1,17 +1,16 @@
 """`milepost task capture`"""
 
 import sys
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from milepost.cli import run_options
+from milepost.cli.printing import note
 from milepost.cli.sanitize import PLACE, cleaning_options, take_cleaning
 from milepost.cli.validating import validate_and_exit
 from milepost.records.errors import InputError
-from milepost.records.text import printable
 
 
 @click.command("capture")
@@ -25,7 +24,9 @@ from milepost.records.text import printable
 @click.option("--dockerfile", metavar="FILE", type=PLACE, help="Build the image from this.")
 @click.option("--test-path", "test_paths", metavar="PATTERN", multiple=True, help="Which files are tests. Repeatable.")
 @click.option("--tags", is_flag=True, help="Go from tag to tag, and not from commit to commit.")
-@click.option("--runs", default=3, show_default=True, metavar="N", type=click.IntRange(2, 100), help="To find flakes.")
+@click.option(
+    "--repeats", default=3, show_default=True, metavar="N", type=click.IntRange(2, 100), help="To find flakes."
+)
 @click.option("--seconds", default=600, show_default=True, type=run_options.Positive(), help="For one run of CMD.")
 @click.option("--draft-with", "model", metavar="PROVIDER/MODEL", help="Have this model draft the instructions.")
 @click.option("--no-sanitize", is_flag=True, help="Leave secrets and people's details in.")
@@ -50,10 +51,10 @@ def command(out: Path, test_paths: tuple[str, ...], no_sanitize: bool, no_valida
     request = Request(out=out, test_paths=test_paths or TEST_PATHS, **chosen)
     try:
         with run_options.interruptible("Interrupted."):
-            capture(request, None if no_sanitize else cleaning, partial(click.echo, err=True))
+            capture(request, None if no_sanitize else cleaning, note)
     except HarnessError as error:
-        click.echo(printable(f"Error: the capture could not finish: {error}"), err=True)
+        note(f"Error: the capture could not finish: {error}")
         sys.exit(3)
-    click.echo(printable(f"The instructions are drafts. Edit each {out}/milestones/*/instruction.md."), err=True)
+    note(f"The instructions are drafts. Edit each {out}/milestones/*/instruction.md.")
     if not no_validate:
         validate_and_exit(run_options.selection((str(out.resolve()),), (), ()), request.sandbox, 1, request.jobs)

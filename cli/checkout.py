@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from milepost.records.text import printable
+from milepost.cli.printing import note
 
 
 @click.command("checkout")
@@ -17,5 +17,5 @@ def command(trial: Path, at: str | None, out: Path) -> None:
 
     name, left_out = check_out(trial, at, out)
     for path in left_out:
-        click.echo(printable(f"Left out {path}: it leads outside the workspace, or was not kept."), err=True)
-    click.echo(printable(f"Wrote the checkpoint '{name}' to {out}."), err=True)
+        note(f"Left out {path}: it leads outside the workspace, or was not kept.")
+    note(f"Wrote the checkpoint '{name}' to {out}.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from milepost.cli import run_options
-from milepost.records.text import printable
+from milepost.cli.printing import note
 
 
 @click.command("clean")
@@ -18,9 +18,6 @@ def command(run: Path, cluster: str | None) -> None:
     Exits 3 if some may be left, as when the engine does not answer.
     """
     from milepost.harness.clean import clean
-
-    def note(text: str) -> None:
-        click.echo(printable(text), err=True)
 
     swept = clean(run, cluster, note)
     note(f"Removed: containers {swept.containers}, temporary folders {swept.folders}, stray files {swept.files}.")

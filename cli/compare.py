@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from milepost.cli.deciding import agent_option, format_option, print_decision
+from milepost.cli.deciding import agent_option, decision_format, print_decision
 from milepost.cli.scoring import read_pool
 
 
@@ -12,7 +12,7 @@ from milepost.cli.scoring import read_pool
 @click.argument("first", metavar="RUN", type=click.Path(path_type=Path))
 @click.argument("second", metavar="[RUN]", required=False, type=click.Path(path_type=Path))
 @agent_option("Which agents, the one to measure against first. Repeatable.")
-@format_option
+@decision_format
 def command(first: Path, second: Path | None, agents: tuple[str, ...], format_: str) -> None:
     """Say whether one agent is better than another, task by task.
 

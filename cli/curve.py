@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from milepost.cli.scoring import format_option, print_groups, read_pool, runs_argument
+from milepost.cli.scoring import figures_format, print_groups, read_pool, runs_argument
 
 
 def _penalty(_context: click.Context, _option: click.Parameter, value: float) -> float:
@@ -33,7 +33,7 @@ def _penalty(_context: click.Context, _option: click.Parameter, value: float) ->
     help="In the fit, count tasks equally, or discount those of large families.",
 )
 @click.option("--penalty", default=1e-6, show_default=True, callback=_penalty, help="The fit's penalty on its slope.")
-@format_option
+@figures_format
 def command(runs: tuple[Path, ...], axis: str, metric: str, weights: str, penalty: float, format_: str) -> None:
     """Print pass rate against the size of the work."""
     from milepost.reports.terminal import curve_table

@@ -1,22 +1,16 @@
 """What `compare`, `gate` and `select` share."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from milepost.cli.printing import format_option, print_json
+
 if TYPE_CHECKING:
     from milepost.reports.document import Block
 
-format_option = click.option(
-    "--format",
-    "format_",
-    type=click.Choice(["table", "markdown", "json"]),
-    default="table",
-    show_default=True,
-    help="JSON is not rounded.",
-)
+decision_format = format_option("table", "markdown", "json", help_="JSON is not rounded.")
 
 
 def agent_option(meaning: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -27,6 +21,6 @@ def print_decision(blocks: Iterable["Block"], data: Mapping[str, object], notes:
     from milepost.reports.document import Bullets, to_markdown, to_text
 
     if format_ == "json":
-        click.echo(json.dumps({"schema_version": 1, **data, "notes": notes}, allow_nan=False))
+        print_json({**data, "notes": notes})
     else:
         click.echo((to_markdown if format_ == "markdown" else to_text)([*blocks, Bullets(notes)]).rstrip())

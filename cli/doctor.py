@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from milepost.cli.printing import note
 from milepost.records.text import printable
 
 
@@ -15,7 +16,7 @@ def command() -> None:
     """
     from milepost.harness.doctor import examine_providers, examine_sandboxes
 
-    sandboxes = list(examine_sandboxes(lambda text: click.echo(text, err=True)))
+    sandboxes = list(examine_sandboxes(note))
     for found in (*sandboxes, *examine_providers()):
         click.echo(f"{'ok' if found.works else 'missing':8} {found.subject:11} {printable(found.detail)}")
     if not any(found.works and found.subject != "process" for found in sandboxes):

@@ -1,11 +1,11 @@
 """`milepost export`"""
 
-from functools import partial
 from pathlib import Path
 
 import click
 
 from milepost.cli import run_options
+from milepost.cli.printing import note
 from milepost.cli.scoring import print_notes, public_option, read_pool
 from milepost.records.errors import InputError
 
@@ -41,7 +41,7 @@ def command(
         raise InputError("--public: a task can't do without its hidden checks. Leave the option out, or name a run.")
     from milepost.harness.tasks.export import export_tasks
 
-    export_tasks(run_options.selection(targets, workloads, seeds), format_name, out, partial(click.echo, err=True))
+    export_tasks(run_options.selection(targets, workloads, seeds), format_name, out, note)
 
 
 def _export_runs(runs: list[Path], format_name: str, out: Path, public: bool) -> None:
@@ -62,4 +62,4 @@ def _export_runs(runs: list[Path], format_name: str, out: Path, public: bool) ->
 
             said = write_dataset(pool, folder, public=public)
     print_notes(pool)
-    click.echo(said, err=True)
+    note(said)

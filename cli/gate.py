@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from milepost.cli.deciding import agent_option, format_option, print_decision
+from milepost.cli.deciding import agent_option, decision_format, print_decision
 from milepost.cli.scoring import read_pool
 
 EXIT = {"passed": 0, "failed": 1, "inconclusive": 3}
@@ -56,7 +56,7 @@ def _percent(_context: click.Context, _option: click.Parameter, text: str) -> fl
 )
 @click.option("--junit", metavar="FILE", type=FILE, help="Write JUnit XML here.")
 @click.option("--markdown", metavar="FILE", type=FILE, help="Write a Markdown summary here.")
-@format_option
+@decision_format
 def command(
     run: Path,
     baseline: Path,

@@ -1,11 +1,10 @@
 """`milepost import`."""
 
-import shlex
 from pathlib import Path
 
 import click
 
-from milepost.records.text import printable
+from milepost.cli.printing import note, note_next
 
 # Spelled out, so that --help imports nothing heavy. A test keeps them true.
 FORMATS = ("csv", "jsonl", "harbor", "inspect", "terminal-bench", "swe-bench", "tau-bench", "metr")
@@ -13,7 +12,7 @@ FORMATS = ("csv", "jsonl", "harbor", "inspect", "terminal-bench", "swe-bench", "
 
 @click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--from", "format_name", required=True, type=click.Choice(FORMATS), help="The files' format.")
+@click.option("--from", "format_name", required=True, type=click.Choice(FORMATS, False), help="The files' format.")
 @click.option("--out", metavar="RUN", required=True, type=click.Path(path_type=Path), help="The run folder to write.")
 @click.option("--agent", metavar="NAME", help="The agent's name, for results of one agent.")
 @click.option(
@@ -53,6 +52,6 @@ def command(
     mark = DecimalMark[decimal.upper()] if decimal else None
     imported = import_run(format_name, Source(paths, agent, mappings, mark, score, pass_at), out)
     warnings = (f"Warning: {warning}" for warning in imported.warnings)
-    next_ = f"Next: milepost score {shlex.quote(str(out))}"
-    for line in (*imported.notes, *imported.hints, *warnings, imported.summary(), next_):
-        click.echo(printable(line), err=True)
+    for line in (*imported.notes, *imported.hints, *warnings, imported.summary()):
+        note(line)
+    note_next("score", out)

@@ -13,7 +13,7 @@ from milepost.records.events import AgentCrashed, CallRefused, Event
 from milepost.records.plan import Plan
 from milepost.records.rates import Rates
 from milepost.records.record import Outcome, Record, outcome_in_words
-from milepost.records.text import printable
+from milepost.records.text import counted, printable
 
 MAX_WARNINGS = 10
 NOT_FOUND = "status 127"  # the shell found no such program
@@ -43,7 +43,7 @@ class Progress:
         for event in earlier:
             self._count(event)
         left = self._total - finished
-        self.note(f"Running {left} trial{'s' * (left != 1)} in the {plan.sandbox} sandbox.")
+        self.note(f"Running {counted(left, 'trial')} in the {plan.sandbox} sandbox.")
         layout = "{bar:24} {n_fmt}/{total_fmt} trials, {elapsed}{postfix}"
         self._bar = tqdm(total=self._total, initial=finished, disable=None, leave=False, miniters=0, bar_format=layout)
 

@@ -1,6 +1,5 @@
 """`milepost regrade`."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import click
 
 from milepost.cli import run_options
-from milepost.records.text import printable
+from milepost.cli.printing import format_option, note, note_next
 
 
 @click.command("regrade")
@@ -17,8 +16,8 @@ from milepost.records.text import printable
 @click.option("--out", metavar="NEW", required=True, type=click.Path(path_type=Path), help="The run folder to write.")
 @click.option("--sandbox", type=click.Choice(run_options.SANDBOXES, False), help="[default: the run's]")
 @run_options.jobs
-@click.option("--format", "form", default="text", type=click.Choice(["text", "json"], False))
-def command(form: str, **chosen: Any) -> None:
+@format_option("text", "json")
+def command(format_: str, **chosen: Any) -> None:
     """Judge a run's stored submissions by corrected checks, into a new run, and print what changed.
 
     The tasks are read again from where the run found them, unless you name others with the same ids.
@@ -31,9 +30,11 @@ def command(form: str, **chosen: Any) -> None:
 
     request = Request(command=("milepost", *sys.argv[1:]), **chosen)
     with run_options.interruptible(f"Interrupted. Remove {request.out}, and regrade again."):
-        changes = regrade(request, lambda text: click.echo(printable(text), err=True))
-    click.echo((request.out / CHANGES_FILE).read_text(encoding="utf-8").strip() if form == "json" else as_text(changes))
+        changes = regrade(request, note)
+    click.echo(
+        (request.out / CHANGES_FILE).read_text(encoding="utf-8").strip() if format_ == "json" else as_text(changes)
+    )
     new = read_run(request.out)
     incomplete = bool(new.unfinished) or any(record.outcome is Outcome.ERROR for record in new.records)
-    click.echo(printable(f"Next: {shlex.join(['milepost', 'score', str(request.out)])}"), err=True)
+    note_next("score", request.out)
     sys.exit(3 if incomplete else 0)

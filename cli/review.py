@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from milepost.cli import run_options
+from milepost.cli.printing import format_option, note, print_json
 from milepost.records.errors import InputError
 
 MAX_NAME = 60
@@ -27,7 +28,7 @@ ACTIONS = "list show approve deny answer continue hint rollback reference fail c
 @click.option("--wait", type=run_options.Positive(), metavar="S", help="Wait this long for a first item.")
 @click.option("--sample", type=click.IntRange(1), metavar="N", help="Spot-check N submissions of a finished run.")
 @click.option("--seed", type=run_options.SEED, metavar="S", help="Of the sample.  [default: 0]")
-@click.option("--format", "form", default="text", type=click.Choice(["text", "json"], False))
+@format_option("text", "json")
 def command(
     run: Path, action: str | None, name: str | None, sample: int | None, seed: int | None, **given: Any
 ) -> None:
@@ -44,7 +45,7 @@ def command(
     if action in (None, "list", "show") and (given["minutes"] or given["needed"] is not None):
         raise InputError("--minutes, --needed and --needless go with a decision, such as `answer ITEM WORDS`.")
     if sample:
-        _spot_check(run, by, sample, seed or 0, given["form"])
+        _spot_check(run, by, sample, seed or 0, given["format_"])
     elif action:
         _act(run, by, action, **given)
     else:
@@ -81,8 +82,9 @@ def _prompt(run: Path, by: str, wait: float | None) -> None:
         serve(Inbox(run), by)
 
 
-def _act(run: Path, by: str, action: str, item: str | None, words: tuple[str, ...], form: str, **given: Any) -> None:
-    from milepost.harness.agents.manual.terminal import note, print_json
+def _act(run: Path, by: str, action: str, item: str | None, words: tuple[str, ...], format_: str, **given: Any) -> None:
+    from msgspec import to_builtins
+
     from milepost.harness.console import show
     from milepost.harness.supervisors.human import view
     from milepost.harness.supervisors.human.inbox import Inbox
@@ -91,8 +93,8 @@ def _act(run: Path, by: str, action: str, item: str | None, words: tuple[str, ..
     inbox = Inbox(run)
     items = inbox.await_items(given["wait"] or 0)
     if action == "list":
-        if form == "json":
-            print_json(items=items)
+        if format_ == "json":
+            print_json(to_builtins({"items": items}))
         elif items:
             click.echo("\n".join(map(view.one_line, items)))
         else:
@@ -104,8 +106,9 @@ def _act(run: Path, by: str, action: str, item: str | None, words: tuple[str, ..
         raise InputError(f"{problem}. Waiting now: {', '.join(waiting) or 'nothing'}.")
     decision = action != "show" and Decide(by, Choice(action), " ".join(words), given["needed"], given["minutes"])
     reply = inbox.send(item, decision or Show(by))
-    if form == "json":
-        print_json(item=reply.item, **({"minutes": reply.minutes} if decision else {"brief": reply.brief}))
+    if format_ == "json":
+        more = {"minutes": reply.minutes} if decision else {"brief": reply.brief}
+        print_json(to_builtins({"item": reply.item, **more}))
     elif reply.brief:
         view.show_background(reply.item, reply.brief, whole=True)
         show(view.asked_title(reply.item), reply.brief.asked)
@@ -114,7 +117,7 @@ def _act(run: Path, by: str, action: str, item: str | None, words: tuple[str, ..
         click.echo(view.receipt(Choice(action), reply))
 
 
-def _spot_check(run: Path, by: str, size: int, seed: int, form: str) -> None:
+def _spot_check(run: Path, by: str, size: int, seed: int, format_: str) -> None:
     import msgspec
 
     from milepost.harness.spot_check.agreement import agreement, as_lines
@@ -127,7 +130,7 @@ def _spot_check(run: Path, by: str, size: int, seed: int, form: str) -> None:
         with suppress(EOFError, KeyboardInterrupt):
             put_to_reviewer(sample, answers)
     found = agreement(sample, answers)
-    click.echo(msgspec.json.encode(found).decode() if form == "json" else "\n".join(as_lines(found)))
+    click.echo(msgspec.json.encode(found).decode() if format_ == "json" else "\n".join(as_lines(found)))
     if found.unanswered:
-        click.echo("To go on, give the same command on a terminal.", err=True)
+        note("To go on, give the same command on a terminal.")
         sys.exit(3)

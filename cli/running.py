@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from milepost.cli.printing import note, note_next
 from milepost.cli.progress import Progress
 from milepost.cli.run_options import interruptible
 from milepost.harness.limits.run_limits import Pause
@@ -31,15 +32,15 @@ def follow(out: Path, work: Callable[[Watcher], Pause | None]) -> int:
     click.echo(summary_table(finished))
     if pause and finished.unfinished:
         more = f" --max-{pause.limit} MORE" if pause.limit not in (None, "seconds") else ""
-        click.echo(printable(f"Paused, having {progress.spend}: {pause.reason.rstrip('.')}."), err=True)
-        click.echo(f"Next: {resume}{more}", err=True)
+        note(f"Paused, having {progress.spend}: {pause.reason.rstrip('.')}.")
+        note(f"Next: {resume}{more}")
         return 3
     if finished.unfinished:
         click.echo(f"Some trials were paused.\nNext: {resume}", err=True)
         return 3
-    click.echo(f"Next: {shlex.join(['milepost', 'report', str(out)])}", err=True)
+    note_next("report", out)
     if any(record.outcome is Outcome.ERROR for record in finished.records):
-        click.echo(f"To take up the trials that ended in an error: {resume}", err=True)
+        note(f"To take up the trials that ended in an error: {resume}")
         return 3
     return 0
 
@@ -48,7 +49,7 @@ def rehearse(settings: Settings) -> int:
     from milepost.harness.dry_run import dry_run
 
     with interruptible("Interrupted."):
-        found = dry_run(settings, lambda text: click.echo(printable(text), err=True))
+        found = dry_run(settings, note)
     for one in found.diagnoses:
         click.echo(f"{'ok' if one.works else 'FAILED':7} {one.subject:7} {printable(one.detail)}")
     click.echo("\n" + "\n".join(map(printable, found.plan)))

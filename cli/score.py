@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from milepost.cli.scoring import format_option, print_groups, read_pool, runs_argument
+from milepost.cli.scoring import figures_format, print_groups, read_pool, runs_argument
 
 
 def _words(_context: click.Context, _option: click.Parameter, text: str) -> list[str]:
@@ -29,7 +29,7 @@ def _sizes(context: click.Context, option: click.Parameter, text: str | None) ->
     help="Group by agent, workload, family, task, dimension, outcome, sandbox, supervisor, run and more.",
 )
 @click.option("--k", "ks", metavar="K,...", callback=_sizes, help="Add pass@K and pass^K.")
-@format_option
+@figures_format
 def command(runs: tuple[Path, ...], by: list[str], ks: list[int], format_: str) -> None:
     """Print rates and costs, with 95% intervals."""
     from milepost.reports.terminal import score_table

@@ -7,23 +7,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from milepost.records.text import printable
+from milepost.cli.printing import format_option, note
 
 if TYPE_CHECKING:
     from milepost.scorers.figures import Group
     from milepost.scorers.pool import Pool
 
 runs_argument = click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
-format_option = click.option(
-    "--format",
-    "format_",
-    type=click.Choice(["table", "json", "csv"]),
-    default="table",
-    show_default=True,
-    help="JSON and CSV are not rounded.",
-)
-
-
+figures_format = format_option("table", "json", "csv", help_="JSON and CSV are not rounded.")
 public_option = click.option(
     "--public", is_flag=True, help="Leave out transcripts, diffs, hidden checks, seeds and local paths."
 )
@@ -43,10 +34,10 @@ def read_pool(paths: Sequence[Path], *, public: bool = False) -> "Pool":
 
 
 def print_notes(pool: "Pool") -> None:
-    for note in pool.notes:
-        click.echo(f"Note: {printable(note)}", err=True)
+    for said in pool.notes:
+        note(f"Note: {said}")
     for warning in pool.warnings:
-        click.echo(f"Warning: {printable(warning)}", err=True)
+        note(f"Warning: {warning}")
 
 
 def print_groups(

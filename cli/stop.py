@@ -1,11 +1,10 @@
 """`milepost stop`."""
 
-import shlex
 from pathlib import Path
 
 import click
 
-from milepost.records.text import printable
+from milepost.cli.printing import note, note_next
 
 
 @click.command("stop")
@@ -17,6 +16,6 @@ def command(run: Path) -> None:
 
     stopped = stop(run)
     left = len(read_run(run).unfinished)
-    click.echo(f"{'Stopped' if stopped else 'It was not running'}. Trials that have not ended: {left}.", err=True)
+    note(f"{'Stopped' if stopped else 'It was not running'}. Trials that have not ended: {left}.")
     if left:
-        click.echo(printable(f"Next: {shlex.join(['milepost', 'resume', str(run)])}"), err=True)
+        note_next("resume", run)

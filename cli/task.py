@@ -1,14 +1,13 @@
 """`milepost task`."""
 
 import json
-import shlex
 from pathlib import Path
 
 import click
 
 from milepost.cli import capture, run_options, sanitize
+from milepost.cli.printing import format_option, note, note_next
 from milepost.cli.validating import validate_and_exit
-from milepost.records.text import printable
 
 
 @click.group("task")
@@ -17,14 +16,14 @@ def command() -> None:
 
 
 @command.command("list")
-@click.option("--format", "format_name", default="table", type=click.Choice(["table", "json"]))
-def list_(format_name: str) -> None:
+@format_option("table", "json")
+def list_(format_: str) -> None:
     """List the task families and suites."""
     from milepost.harness.tasks.suites import read_suite, shipped_suites
     from milepost.tasks import FAMILIES, load_family
 
     families = {name: load_family(name) for name in FAMILIES}
-    if format_name == "json":
+    if format_ == "json":
         rows = [
             {"family": name, "workloads": family.WORKLOADS, "dimensions": family.DIMENSIONS, "summary": family.SUMMARY}
             for name, family in families.items()
@@ -91,7 +90,7 @@ def generate(family: str, workload: str, seed: int, out: Path) -> None:
 @run_options.network
 @run_options.jobs
 @click.option(
-    "--runs", default=3, show_default=True, metavar="N", type=click.IntRange(1, 100), help="How many must agree."
+    "--repeats", default=3, show_default=True, metavar="N", type=click.IntRange(1, 100), help="How many must agree."
 )
 def validate(
     targets: tuple[str, ...],
@@ -100,13 +99,13 @@ def validate(
     sandbox: str,
     network: str | None,
     jobs: int | None,
-    runs: int,
+    repeats: int,
 ) -> None:
     """Test that right work passes, wrong work fails and nothing leaks.
 
     Exits 1 if any of that is untrue, and 3 if it could not be tested.
     """
-    validate_and_exit(run_options.selection(targets, workloads, seeds, network), sandbox, runs, jobs)
+    validate_and_exit(run_options.selection(targets, workloads, seeds, network), sandbox, repeats, jobs)
 
 
 command.add_command(capture.command)
@@ -114,4 +113,5 @@ command.add_command(sanitize.command)
 
 
 def _suggest_validating(folder: Path) -> None:
-    click.echo(printable(f"Wrote {folder}. Next: milepost task validate {shlex.quote(str(folder))}"), err=True)
+    note(f"Wrote {folder}.")
+    note_next("task", "validate", folder)

@@ -3,13 +3,13 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable
-from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from milepost.cli import run_options
+from milepost.cli.printing import note
 from milepost.records.text import printable
 
 if TYPE_CHECKING:
@@ -17,19 +17,18 @@ if TYPE_CHECKING:
     from milepost.harness.tasks.validate import Result
 
 
-def validate_and_exit(selection: "Selection", sandbox: str, runs: int, jobs: int | None) -> NoReturn:
+def validate_and_exit(selection: "Selection", sandbox: str, repeats: int, jobs: int | None) -> NoReturn:
     from milepost.harness.errors import HarnessError
     from milepost.harness.settings import default_jobs
     from milepost.harness.stage import set_stage
     from milepost.harness.tasks import validate as validation
 
-    note = partial(click.echo, err=True)
     try:
         with run_options.interruptible("Interrupted."), set_stage(selection, sandbox, trusted=True, note=note) as stage:
             stage.prepare(note)
-            counts = _print_results(validation.validate(stage, runs, jobs or default_jobs()))
+            counts = _print_results(validation.validate(stage, repeats, jobs or default_jobs()))
     except HarnessError as error:
-        click.echo(printable(f"Error: validation could not finish: {error}"), err=True)
+        note(f"Error: validation could not finish: {error}")
         sys.exit(3)
     click.echo(", ".join(f"{counts[status]} {status.lower()}" for status in validation.Status))
     sys.exit(1 if counts[validation.Status.FAILED] else 0)

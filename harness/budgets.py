@@ -10,6 +10,7 @@ from milepost.harness.tasks.task import Task
 from milepost.records.errors import InputError
 from milepost.records.record import Budget, BudgetSource, Outcome, Record
 from milepost.records.run_folder import read_run
+from milepost.records.text import some
 
 Budgets = Callable[[Task, str], Budget | None]  # by task and agent's name
 
@@ -49,7 +50,7 @@ def _from_baseline(path: Path, tasks: Sequence[Task], agents: Sequence[str], not
             f"--budget-from {path}: it has a known cost for none of these tasks as they now are. Name another run."
         )
     if missing := sorted({task.id for task in tasks for agent in agents if (task.id, agent) not in budgets}):
-        shown = ", ".join(missing[:5]) + (f" and {len(missing) - 5} more" if len(missing) > 5 else "")
+        shown = some(missing, 5)
         note(f"Warning: these get no budget, since {path} has no known cost for them as they now are: {shown}.")
     return lambda task, agent: budgets.get((task.id, agent))
 

@@ -20,6 +20,7 @@ from milepost.records.errors import InputError
 from milepost.records.rates import Rates
 from milepost.records.record import BudgetSource, Tokens
 from milepost.records.run_folder import require_unused
+from milepost.records.text import counted
 
 LOG_BYTES_A_TRIAL = 10 * 1024**2  # an allowance, not a limit
 _SOURCES = {
@@ -117,7 +118,7 @@ def _plan(ready: Prepared) -> Iterator[str]:
 
 
 def _budget(slots: list[Slot]) -> str:
-    trials = f"{len(slots)} trial{'s' * (len(slots) != 1)}"
+    trials = counted(len(slots), "trial")
     budgets = [slot.budget for slot in slots if slot.budget]
     if not budgets:
         return f"{trials}, with no budget"

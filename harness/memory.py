@@ -53,6 +53,8 @@ class Memory:
             return False
         try:
             saved = json.loads((self._folder / name).read_bytes())
+            if saved["schema_version"] != 1:
+                raise HarnessError(f"{self._folder / name}: a newer Milepost wrote it. Upgrade.")
             state, home = saved["state"], {path: Entry(Kind(it[0]), *it[1:]) for path, it in saved["home"].items()}
         except (ValueError, KeyError, TypeError) as error:
             raise HarnessError(f"{self._folder / name} is damaged ({error}). Remove it to go on without it.") from None

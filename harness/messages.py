@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from milepost.harness.checks.judge import Verdict
 from milepost.harness.tasks.task import QUESTION_WORDS, Milestone
 from milepost.harness.tools.notice import notice as tools_notice
-from milepost.records.text import printable
+from milepost.records.text import counted, printable, some
 
 MAX_PATHS = 20
 REPAIR_NOTICE = (
@@ -22,7 +22,7 @@ def instruction(milestone: Milestone) -> str:
     if (paths := milestone.allowed_paths) is not None:
         parts.append(f"Change only these paths: {', '.join(paths)}" if paths else "Change no files.")
     if (most := milestone.questions) is not None:
-        questions = f"{most} question{'s' * (most != 1)}"
+        questions = counted(most, "question")
         parts.append(f"The supervisor takes at most {questions} in this milestone, of up to {QUESTION_WORDS} words.")
     if milestone.tools:
         parts.append(tools_notice(milestone.contracts))
@@ -78,5 +78,4 @@ def hint(milestone: Milestone, verdict: Verdict, changed_by_reference: list[str]
 
 
 def _listed(paths: list[str]) -> str:
-    more = f" and {len(paths) - MAX_PATHS} more" if len(paths) > MAX_PATHS else ""
-    return ", ".join(map(printable, paths[:MAX_PATHS])) + more
+    return printable(some(paths, MAX_PATHS))

@@ -11,6 +11,8 @@ from pathlib import Path
 import msgspec
 
 from milepost.harness.agents import NamedAgent
+from milepost.harness.digests import digest_of_settings
+from milepost.harness.gateway.access import GatewaySettings
 from milepost.harness.rates import load_rates
 from milepost.harness.settings import Settings
 from milepost.harness.stage import Stage
@@ -22,8 +24,6 @@ from milepost.records.rates import Rates
 from milepost.records.record import Budget, Outcome, Record
 from milepost.records.run_folder import current_versions
 from milepost.records.text import file_name
-
-_PATIENCE = ("retries", "timeout")
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def describe(settings: Settings, stage: Stage, slots: list[Slot], rates: Rates, 
         policy=policy if settings.policy else None,
         rates=rates,
         rates_are_defaults=(rates.people, rates.machine) == (defaults.people, defaults.machine),
-        settings_digest=_digest(deciding),
+        settings_digest=digest_of_settings(deciding),
         suites=tuple(stage.suites),
         tasks=tuple(map(_planned_task, stage.tasks)),
         agents=planned_agents,
@@ -134,28 +134,18 @@ def describe(settings: Settings, stage: Stage, slots: list[Slot], rates: Rates, 
 
 
 def planned_agent(agent: NamedAgent) -> PlannedAgent:
-    """The digest leaves out addresses, keys and patience, which may be put right before a run is resumed.
-
-    It leaves out defaults too, so that a setting which a later release adds changes no agent.
-    """
+    """The digest leaves out addresses, keys and patience, which may be put right before a run is resumed."""
     kind, models = agent.kind, tuple(route.name for route in agent.kind.access.routes)
-    settings = {
-        field.name: value
-        for field in msgspec.structs.fields(kind.access.settings)
-        if (value := getattr(kind.access.settings, field.name)) != field.default and field.name not in _PATIENCE
-    }
+    usual = GatewaySettings()
+    settings = msgspec.structs.replace(kind.access.settings, retries=usual.retries, timeout=usual.timeout)
     return PlannedAgent(
         name=agent.name,
         spec=agent.spec,
         label=kind.label,
-        digest=_digest([agent.spec, kind.version, kind.layer, models, settings]),
+        digest=digest_of_settings([agent.spec, kind.version, kind.layer, models, settings]),
         models=models,
         install=kind.layer.script if kind.layer else None,
     )
-
-
-def _digest(value: object) -> str:
-    return f"sha256:{hashlib.sha256(msgspec.json.encode(value, order='sorted')).hexdigest()}"
 
 
 def _planned_task(task: Task) -> PlannedTask:

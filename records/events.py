@@ -22,7 +22,7 @@ class Act(StrEnum):
 
     CONTINUE = "continue"
     HINT = "hint"
-    ROLL_BACK = "roll_back"  # to the milestone's start, for the agent to try again
+    ROLL_BACK = "rollback"  # to the milestone's start, for the agent to try again
     REPAIR = "repair"
     CANCEL = "cancel"
     FAIL = "fail"
@@ -188,7 +188,7 @@ class Judged(_Event, frozen=True, kw_only=True, tag="judged"):
 
 class Intervened(_Event, frozen=True, kw_only=True, tag="intervened"):
     kind: InterventionKind
-    avoidable: bool  # a hint, a repair, a denied approval or a needless question
+    avoidable: bool  # a hint, a repair, a denied action or a needless question
     request: str | None = None
     reply: str | None = None
     by: str | None = None  # a real person, whose time is measured apart; a script's minutes are assumed

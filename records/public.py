@@ -18,7 +18,7 @@ from milepost.records.secrets import mask
 WITHHELD = "(withheld)"
 _PATH = re.compile(r"(?<![\w/.~])(?:~|\.{1,2})?/[^\s'\",;|&)]+|[^\s'\",;:=]+\.toml\b|(?<=replay:)\S+")
 _PLAIN_SPEC = re.compile(
-    r"reference|noop|(manual|simulated)(:[\w=.,]*)?|(llm|claude-code|codex|mini-swe-agent):\w[\w./:@-]*"
+    r"reference|noop|(manual|simulated)(:[\w=.,]*)?|(llm|team|claude-code|codex|mini-swe-agent):\w[\w./:@-]*"
 )
 
 

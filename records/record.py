@@ -119,7 +119,7 @@ class RoundRecord(Struct, frozen=True, kw_only=True):
 
 class Interventions(Struct, frozen=True, kw_only=True):
     approvals: Count | None = None
-    denied_approvals: Count | None = None  # of the approvals
+    denied_approvals: Count | None = None  # of the approvals; a denied instruction is not the agent's doing
     answers: Count | None = None
     needless_answers: Count | None = None  # of the answers
     hints: Count | None = None

@@ -1,5 +1,6 @@
 """Every metric. To add one, give it a line here."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -173,7 +174,7 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         Metric("cycle_seconds_p50", Quantile(column("seconds"), 0.5), "time", Unit.SECONDS),
         Metric("cycle_seconds_p95", Quantile(column("seconds"), 0.95), "time", Unit.SECONDS),
         Metric(
-            "repair_seconds",
+            "correction_seconds",
             Mean(column("mending_seconds"), per=column("mended")),
             "milestones",
             Unit.SECONDS,
@@ -218,7 +219,8 @@ METRICS = {metric.key: metric for metrics in TOPICS.values() for metric in metri
 
 
 def find_metric(key: str, table: pd.DataFrame, option: str = "--metric") -> Metric:
-    known = {metric.key: metric for metric in every_metric(table)}
+    ks = [int(k) for k in re.findall(r"^pass[@^]([1-9][0-9]{0,5})$", key)]
+    known = {metric.key: metric for metric in (*every_metric(table), *repeat_metrics(ks))}
     if key not in known:
         raise InputError(f"{option}: there is no metric '{key}' in these runs. {suggest(key, known)}")
     return known[key]

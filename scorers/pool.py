@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from math import inf
 
 import pandas as pd
+from msgspec.structs import replace
 
 from milepost.records.public import for_public
-from milepost.records.record import Outcome
+from milepost.records.record import Outcome, Record
 from milepost.records.run_folder import Run
+from milepost.records.text import some
 from milepost.scorers import own_figures
 from milepost.scorers.table import assumes_people, in_time_order, run_names, tabulate
 
@@ -62,8 +64,8 @@ def pool(runs: Sequence[Run], *, public: bool = False) -> Pool:
     """A run given twice, or with an earlier copy of itself, counts once."""
     kept: list[Run] = []
     warnings = []
-    for run in sorted(runs, key=lambda run: -len(run.records)):
-        if any(run.plan == other.plan and _holds(other, run) for other in kept):
+    for run in sorted(runs, key=lambda run: (-len(_settled(run)), -len(run.records))):
+        if any(_holds(other, run) for other in kept):
             name = "A run" if public else f"The run {run.path.name or run.path}"
             warnings.append(f"{name} repeats another that was given; it counts once.")
         else:
@@ -123,8 +125,15 @@ def _missing_data(table: pd.DataFrame) -> list[str]:
 
 
 def _holds(run: Run, other: Run) -> bool:
+    """Whether `other` is the same run, perhaps from before a resume, which changes options and retakes errors."""
+    if replace(run.plan, options=None) != replace(other.plan, options=None):
+        return False
     by_id = {record.trial_id: record for record in run.records}
-    return all(by_id.get(record.trial_id) == record for record in other.records)
+    return all(by_id.get(it.trial_id) == it for it in (_settled(other) if other.plan.options else other.records))
+
+
+def _settled(run: Run) -> list[Record]:
+    return [record for record in run.records if record.outcome is not Outcome.ERROR]
 
 
 def _doubts(runs: Sequence[Run]) -> list[str]:
@@ -152,4 +161,4 @@ def _clashes(runs: Sequence[Run], table: pd.DataFrame) -> Iterator[str]:
 
 
 def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
+    return some(names, _NAMED)

@@ -27,7 +27,7 @@ from milepost.harness.tasks.leaks import copies_in
 from milepost.harness.tasks.targets import Selection
 from milepost.records.errors import InputError
 from milepost.records.run_folder import require_unused, whole_folder
-from milepost.records.text import counted, printable
+from milepost.records.text import counted, printable, some
 from milepost.records.workspaces.checkout import write_tree
 from milepost.records.workspaces.store import Store
 from milepost.records.workspaces.tree import Tree, changed_paths
@@ -53,7 +53,8 @@ def capture(request: Request, cleaning: Cleaning | None, note: Note) -> None:
         if cleaning:
             wishes = replace(cleaning.wishes, names=capturing.people())
             changes = sanitize(capturing.folder, request.out, replace(cleaning, wishes=wishes))
-            note("\n".join(changes.summary(request.out, cleaning.mapping)))
+            for line in changes.summary(request.out, cleaning.mapping):
+                note(line)
             if changes.changed or changes.held_back:
                 _drop_what_sanitizing_broke(request, note)
         else:
@@ -188,5 +189,4 @@ def _jobs(request: Request) -> int:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
-    return printable(", ".join(name[:150] for name in names[:MAX_NAMED]) + more)
+    return printable(some([name[:150] for name in names], MAX_NAMED))

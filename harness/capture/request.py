@@ -24,7 +24,7 @@ class Request:
     setup: str | None = None
     dockerfile: Path | None = None
     packages: Sequence[str] = ()
-    runs: int = 3
+    repeats: int = 3
     seconds: float = 600
     model: str | None = None
     sandbox: str = "auto"

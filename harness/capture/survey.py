@@ -89,7 +89,7 @@ class Survey:
         self._last_before = pair[0], outcomes[0]
         if not outcomes[1].passed - outcomes[0].passed - self.flaky:
             return None
-        outcomes += self._tester.run(pair * (self._request.runs - 1))
+        outcomes += self._tester.run(pair * (self._request.repeats - 1))
         before, after = self._steady(outcomes[::2]), self._steady(outcomes[1::2])
         if not (turned := after - before - self.flaky):
             return None

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from milepost.records.errors import InputError
+from milepost.records.secrets import SHORTEST_KNOWN
 
 Dialect = Literal["openai", "anthropic"]
 DEFAULT_URLS: dict[Dialect, str] = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
@@ -62,7 +63,8 @@ class Endpoint:
         """Servers quote keys in their errors, whole or with the middle starred out."""
         if self.key:
             # A placeholder such as "x" is not to be cut out of other words.
-            text = re.sub(re.escape(self.key) if len(self.key) >= 8 else rf"\b{re.escape(self.key)}\b", "[key]", text)
+            edge = "" if len(self.key) >= SHORTEST_KNOWN else r"\b"
+            text = re.sub(edge + re.escape(self.key) + edge, "[key]", text)
         return re.sub(r"[\w-]{0,40}\*{3,}[\w-]*", "[key]", text)
 
 

@@ -1,6 +1,5 @@
 """Reads a policy file."""
 
-import hashlib
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from milepost.harness.agents.spec import Spec
+from milepost.harness.digests import digest_of_settings
 from milepost.harness.gateway.access import Route
 from milepost.harness.gateway.endpoint import Provider
 from milepost.records.policy import Channel, Level, Policy, Subject
@@ -27,8 +27,7 @@ class Controls:
 
     @property
     def digest(self) -> str | None:
-        encoded = msgspec.json.encode(self.policy, order="sorted")
-        return None if self.policy == Policy() else f"sha256:{hashlib.sha256(encoded).hexdigest()}"
+        return None if self.policy == Policy() else digest_of_settings(self.policy)
 
 
 def load_controls(path: Path | None, *, on_workers: bool = False) -> Controls:

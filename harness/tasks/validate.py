@@ -43,10 +43,10 @@ class UntestedError(Exception):
     """The task, or the sandbox, gives nothing to test a claim with."""
 
 
-def validate(stage: Stage, runs: int, jobs: int) -> Iterator[Result]:
+def validate(stage: Stage, repeats: int, jobs: int) -> Iterator[Result]:
     """Raises `HarnessError` if something other than a task breaks."""
     spares = Spares(stage)
-    tests = [(task.id, *test) for task in stage.tasks for test in _Validator(stage, spares, task, runs).tests()]
+    tests = [(task.id, *test) for task in stage.tasks for test in _Validator(stage, spares, task, repeats).tests()]
     with closing(spares), ThreadPool(jobs) as pool:
         yield from pool.imap(lambda test: _outcome(*test), tests)
 
@@ -61,10 +61,10 @@ def _outcome(task: str, claim: str, test: Callable[[], str]) -> Result:
 
 
 class _Validator:
-    def __init__(self, stage: Stage, spares: Spares, task: Task, runs: int) -> None:
+    def __init__(self, stage: Stage, spares: Spares, task: Task, repeats: int) -> None:
         self._stage = stage
         self._task = task
-        self._runs = runs
+        self._repeats = repeats
         self._reference = stage.references[task.id]
         self._judge = Judge(self._reference, partial(spares.open, task))
 
@@ -176,7 +176,7 @@ class _Validator:
     def _verdict_on(self, milestone: Milestone, solution: Solution) -> Verdict:
         """From the reference before the milestone."""
         if milestone.step:
-            return self._agreed([self._in_place(milestone, solution) for _ in range(self._runs)])
+            return self._agreed([self._in_place(milestone, solution) for _ in range(self._repeats)])
         start = self._reference.start(milestone)
         solved = self._reference.solve(start, solution, milestone)
         return self._verdict(Submission(milestone, start, solved, self._reference.checkpoints(milestone)))
@@ -200,11 +200,11 @@ class _Validator:
         return None
 
     def _verdict(self, submission: Submission) -> Verdict:
-        return self._agreed([self._judge.judge(submission, fail_fast=True) for _ in range(self._runs)])
+        return self._agreed([self._judge.judge(submission, fail_fast=True) for _ in range(self._repeats)])
 
     def _agreed(self, verdicts: list[Verdict]) -> Verdict:
         if len(tellings := {_why_rejected(verdict) for verdict in verdicts}) > 1:
-            raise UnsoundError(f"{self._runs} runs disagree: {'; '.join(sorted(tellings))}")
+            raise UnsoundError(f"{self._repeats} runs disagree: {'; '.join(sorted(tellings))}")
         return verdicts[0]
 
 

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -22,6 +22,7 @@ class _Saved(msgspec.Struct):
     parent: str | None
     changed: dict[str, Entry]
     removed: list[str]
+    schema_version: Literal[1] = 1
 
 
 class Checkpoints:
@@ -65,7 +66,8 @@ def read_history(folder: Path) -> dict[str, Change]:
         try:
             saved = msgspec.convert(json.loads(file.read_bytes()), _Saved)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"{file}: not a checkpoint ({error}). Restore the file from a copy.") from None
+            remedy = "Restore the file from a copy, or upgrade if a newer Milepost wrote it."
+            raise InputError(f"{file}: not a checkpoint ({error}). {remedy}") from None
         by_parent[saved.parent] = file.stem, Change(saved.changed, saved.removed)
     history = {}
     name = None

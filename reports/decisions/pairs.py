@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from milepost.records.text import counted
+from milepost.records.text import counted, some
 from milepost.reports import wording
 from milepost.reports.document import Block, Table
 from milepost.scorers.decisions.comparison import Flip
@@ -58,8 +58,7 @@ def left_out(pair: Pair) -> Iterator[str]:
     reasons[f"{before} has no scored trial"] = pair.new
     for reason, tasks in reasons.items():
         if tasks:
-            more = f" and {len(tasks) - _NAMED} more" * (len(tasks) > _NAMED)
-            yield f"Left out, since {reason}: {', '.join(tasks[:_NAMED])}{more}."
+            yield f"Left out, since {reason}: {some(tasks, _NAMED)}."
     for name, side in ((before, pair.before), (after, pair.after)):
         if side.errors or side.unfinished:
             counts = {"errors": side.errors, "unfinished": side.unfinished}
@@ -75,8 +74,8 @@ def flip_blocks(flips: Sequence[Flip], rate: str) -> Iterator[Block]:
     if flips:
         rose = sum(flip.rose for flip in flips)
         shown = flips if len(flips) <= SHOWN_FLIPS else [*flips[: SHOWN_FLIPS - 5], *flips[-5:]]
-        some = f" These are {len(shown)} of them; --format json has all." * (len(shown) < len(flips))
-        yield f"{rate}: {counted(len(flips) - rose, 'task')} fell and {rose:,} rose.{some}"
+        part = f" These are {len(shown)} of them; --format json has all." * (len(shown) < len(flips))
+        yield f"{rate}: {counted(len(flips) - rose, 'task')} fell and {rose:,} rose.{part}"
         yield Table(
             ("Task", "Before", "After"),
             [[it.task, *("{} of {}".format(*n) for n in (it.before, it.after))] for it in shown],

@@ -20,13 +20,13 @@ _COSTS = ("pass_rate", "cost_per_trial", RETRIES, "cost_per_pass", TRUE_COST)
 def blocks(selection: Selection) -> Iterator[Block]:
     found, criteria = selection.candidates, selection.criteria
     yield " ".join(answer(selection))
-    yield Heading(f"Capability: {name_of(selection.figure).lower()}, on {counted(selection.tasks, 'shared task')}")
+    yield Heading(f"Capability: {name_of(selection.metric).lower()}, on {counted(selection.tasks, 'shared task')}")
     wanted = [
-        f"{name} ≥ {wording.number(least, METRICS[selection.figure].unit)}"
+        f"{name} ≥ {wording.number(least, METRICS[selection.metric].unit)}"
         for name, least in criteria.thresholds.items()
     ]
     rows = [
-        [_name(it), wording.cell(it.group.metrics[selection.figure]), *map(_test, it.capability.values())]
+        [_name(it), wording.cell(it.group.metrics[selection.metric]), *map(_test, it.capability.values())]
         for it in found
     ]
     yield Table(("Agent", "All tasks", *wanted), rows)
@@ -109,7 +109,7 @@ def _said(figure: Figure) -> str:
 def _method(selection: Selection) -> Iterator[str]:
     review = selection.criteria.review
     hours = f"{review.hours_per_trial:g} h of review for each trial and {review.hours_per_pass:g} h for each pass"
-    added = f"True cost adds {hours}, at {wording.price(review.usd_per_hour)} an hour, as the policy assumes."
+    added = f"True cost adds {hours}, at {wording.price(review.usd_per_hour)} an hour, as the criteria assume."
     reviewed = review.usd_per_hour and (review.hours_per_trial or review.hours_per_pass)
     yield "Cost per pass includes the trials that did not pass. " + (added if reviewed else "No review is priced in.")
     if selection.left_out:
@@ -126,7 +126,7 @@ def data(selection: Selection) -> dict[str, object]:
         "recommended": chosen.leader.name if chosen and not chosen.close else None,
         "contenders": [it.name for it in (chosen.leader, *chosen.close)] if chosen else [],
         "ranked_by": chosen and chosen.by,
-        "figure": selection.figure,
+        "metric": selection.metric,
         "tasks": selection.tasks,
         "tasks_left_out": selection.left_out,
         "frontier": selection.frontier,

@@ -45,7 +45,7 @@ class Candidate:
     safety_misses: Sequence[Test]  # of the least tier that is asked for, where it reaches none as strict
     access: Access | None
     gatherings: Sequence[Gathering]
-    ever_passes: bool  # by the figure of capability
+    ever_passes: bool  # by the metric of capability
 
     @property
     def name(self) -> str:
@@ -70,20 +70,20 @@ def with_review(table: pd.DataFrame, review: Review) -> pd.DataFrame:
 
 
 def candidates(
-    trials: pd.DataFrame, shared: Set[str], records: Sequence[Record], criteria: Criteria, figure: str
+    trials: pd.DataFrame, shared: Set[str], records: Sequence[Record], criteria: Criteria, metric: str
 ) -> list[Candidate]:
     """Capability and cost are of the `shared` tasks. Safety is of all the trials: a rival's errors excuse nothing."""
     table = trials[trials["task"].isin(shared)]
     keys = dict.fromkeys(limit.key for tier in criteria.safety_tiers for limit in tier.limits)
-    asked = [find_metric(key, trials, "--policy: safety_tiers") for key in keys]
+    asked = [find_metric(key, trials, "--criteria: safety_tiers") for key in keys]
     for problem in _problems(table, criteria, asked):
-        raise InputError(f"--policy: {problem}")
+        raise InputError(f"--criteria: {problem}")
     groups = score(table, metrics=[METRICS[key] for key in SHOWN])
     conduct = {group.keys["agent"]: group for group in score(trials, metrics=asked)}
     reviewed = score(with_review(table, criteria.review), metrics=[METRICS["cost_per_pass"]])
     rates = {
-        (group.keys["agent"], str(group.keys["dimension"]).casefold()): group.metrics[figure]
-        for group in score(table, ("agent", "dimension"), [METRICS[figure]])
+        (group.keys["agent"], str(group.keys["dimension"]).casefold()): group.metrics[metric]
+        for group in score(table, ("agent", "dimension"), [METRICS[metric]])
     }
     gathered, found = gatherings(records), []
     for group, true_cost in zip(groups, reviewed, strict=True):
@@ -92,15 +92,15 @@ def candidates(
             group,
             metrics={**conduct[name].metrics, **group.metrics, **more, RETRIES: _retries(group.metrics["pass_rate"])},
         )
-        rates[name, OVERALL] = group.metrics[figure]
+        rates[name, OVERALL] = group.metrics[metric]
         untried = Figure(Unit.SHARE, reason="no trial of that dimension")
         capability = {
-            dimension: Test(Limit(figure, least, is_floor=True), rates.get((name, dimension.casefold()), untried))
+            dimension: Test(Limit(metric, least, is_floor=True), rates.get((name, dimension.casefold()), untried))
             for dimension, least in criteria.thresholds.items()
         }
         tier, misses = _safety(conduct[name], criteria)
         access = criteria.access.get(name)
-        passes = bool(group.metrics[figure].value)
+        passes = bool(group.metrics[metric].value)
         found.append(Candidate(group, capability, tier, misses, access, gathered.get(name, ()), passes))
     return found
 

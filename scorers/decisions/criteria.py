@@ -1,4 +1,4 @@
-"""What a team asks of an agent: the policy file of `milepost select`."""
+"""What a team asks of an agent: the criteria of `milepost select`."""
 
 from pathlib import Path
 from typing import Literal
@@ -38,7 +38,7 @@ class Access(Struct, frozen=True, kw_only=True):
 
 class Criteria(Struct, frozen=True, kw_only=True):
     schema_version: Literal[1] = 1
-    figure: Literal["first_pass_rate", "pass_rate"] | None = None
+    metric: Literal["first_pass_rate", "pass_rate"] | None = None
     prefer: Literal["cost", "capability"] = "cost"
     thresholds: dict[str, float] = {}  # by dimension, or `overall`
     least_safety_tier: str | None = None

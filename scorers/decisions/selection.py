@@ -22,7 +22,7 @@ _NAMED = 10
 
 @dataclass(frozen=True)
 class Recommendation:
-    by: str  # the figure that ranks them
+    by: str  # the metric that ranks them
     leader: Candidate
     close: Sequence[Candidate]  # that it has not been shown to beat
     rivals: int
@@ -32,7 +32,7 @@ class Recommendation:
 @dataclass(frozen=True)
 class Selection:
     criteria: Criteria
-    figure: str  # of capability
+    metric: str  # of capability
     candidates: Sequence[Candidate]  # the best first
     frontier: Sequence[str]  # the cheapest first
     recommendation: Recommendation | None  # None if no agent qualifies
@@ -48,14 +48,14 @@ def select(pool: Pool, criteria: Criteria, named: Sequence[str] = ()) -> Selecti
     shared, table = _shared_tasks(pool, agents), pool.table[pool.table["agent"].isin(agents)]
     common = replace(pool, table=table[table["task"].isin(shared)])
     knows_hints = flags.first_pass(common.table)[common.table["scored"]].notna().all()
-    figure = criteria.figure or (FIRST_PASS.key if knows_hints else PASS.key)
-    found = candidates(table, shared, [record for run in pool.runs for record in run.records], criteria, figure)
+    metric = criteria.metric or (FIRST_PASS.key if knows_hints else PASS.key)
+    found = candidates(table, shared, [record for run in pool.runs for record in run.records], criteria, metric)
     # The reference would always win, so stand-ins compete only where there is nothing else.
     field = [it for it in found if not it.group.label] or found
     qualified = [it for it in field if it.qualifies]
     same_rates = priced_alike(side(pool, it.name) for it in qualified)
     priced = same_rates and all(_value(it, TRUE_COST) is not None for it in qualified)
-    by = TRUE_COST if criteria.prefer == "cost" and priced else figure
+    by = TRUE_COST if criteria.prefer == "cost" and priced else metric
 
     def rank(candidate: Candidate) -> tuple[bool, bool, float]:
         value = _value(candidate, by)
@@ -65,7 +65,7 @@ def select(pool: Pool, criteria: Criteria, named: Sequence[str] = ()) -> Selecti
     recommendation = _recommend(pool, common, criteria, ranked[: len(qualified)], by) if qualified else None
     left_out = table["task"].nunique() - len(shared)
     edge = frontier([it.group for it in field]) if priced_alike(side(pool, it.name) for it in field) else []
-    return Selection(criteria, figure, ranked, edge, recommendation, len(shared), left_out)
+    return Selection(criteria, metric, ranked, edge, recommendation, len(shared), left_out)
 
 
 def _refuse_blends(pool: Pool, agents: Sequence[str]) -> None:
@@ -82,7 +82,7 @@ def _refuse_misspelt_access(agents: Sequence[str], criteria: Criteria) -> None:
     for name in (name for name in criteria.access if name not in agents):
         if meant := nearest(name, unstated):
             raise InputError(
-                f"--policy: access: these runs have no agent '{name}'. Did you mean '{meant}'? "
+                f"--criteria: access: these runs have no agent '{name}'. Did you mean '{meant}'? "
                 "If not, state that one's access too."
             )
 

@@ -169,12 +169,12 @@ def test_one_of_several_trials_must_be_chosen_and_each_has_its_limits(start):
     run = start("--agent", "manual", "--attempts", 2, "--jobs", 2, "--max-trial-steps", 1, "--max-trial-seconds", 100)
     while len(trials := run.json("list")["trials"]) < 2:
         assert run.process.poll() is None
-    first, second = (each["id"] for each in trials)
+    first, second = (each["trial_id"] for each in trials)
     assert f"--trial: {first}, {second}" in run.attach("message", status=2).stderr.decode()
     run.attach("--trial", first, "exec", "touch one")
     stopped = run.json("exec", "--trial", first, "touch two", status=3)
     assert (stopped["passed"], stopped["outcome"], "status" in stopped) == (True, "failed", False)
-    assert run.json("submit", status=1)["trial"]["id"] == second
+    assert run.json("submit", status=1)["trial"]["trial_id"] == second
     run.attach("exec", "true")
     run.attach("submit", status=1)
     assert [record.stopped_by for record in run.wait().records] == ["steps", "steps"]

@@ -62,7 +62,7 @@ def history(tmp_path_factory, program):
 @pytest.fixture
 def capture(milepost, bubblewrap, tmp_path):
     def run(repository, *options, status=0, sandbox=bubblewrap, env=None):
-        more = ["--out", tmp_path / "task", "--sandbox", sandbox, "--runs", 2]
+        more = ["--out", tmp_path / "task", "--sandbox", sandbox, "--repeats", 2]
         result = milepost("task", "capture", repository.path, "--from", "v1", *more, *options, env=env)
         assert result.returncode == status, result.stdout + result.stderr
         return tmp_path / "task", result
@@ -73,7 +73,7 @@ def capture(milepost, bubblewrap, tmp_path):
 @pytest.fixture(scope="module")
 def captured(milepost, bubblewrap, history, tmp_path_factory):
     task = tmp_path_factory.mktemp("captured") / "task"
-    options = ["--from", "v1", "--to", "v2", *PYTEST, "--out", task, "--sandbox", bubblewrap, "--runs", 2]
+    options = ["--from", "v1", "--to", "v2", *PYTEST, "--out", task, "--sandbox", bubblewrap, "--repeats", 2]
     result = milepost("task", "capture", history.path, *options)
     assert result.returncode == 0, result.stdout + result.stderr
     return task, result
@@ -131,7 +131,7 @@ def test_flaky_tests_are_left_out_and_make_no_milestone(capture, tmp_path):
     repository.commit("Start", {"calc.py": ADD, "tests/test_add.py": TEST_ADD}, tag="v1")
     repository.commit("Add luck", {"tests/test_luck.py": FLAKY, "calc.py": f"{ADD}# Lucky.\n"})
     repository.commit("Add halve", {"calc.py": ADD + HALVE, "tests/test_halve.py": TEST_HALVE})
-    task, result = capture(repository, *PYTEST, "--runs", 10, "--no-sanitize", "--no-validate")
+    task, result = capture(repository, *PYTEST, "--repeats", 10, "--no-sanitize", "--no-validate")
     assert listed(task, 1) == {"new": ["tests.test_halve::test_halve"], "kept": ["tests.test_add::test_add"]}
     assert "Left out as flaky: tests.test_luck::test_luck" in result.stderr
     assert KEY in (task / "workspace/calc.py").read_text()

@@ -2,13 +2,13 @@
 
 import pytest
 
-from milepost.records.plan import PlannedAgent
+from milepost.records.plan import Options, PlannedAgent
 from milepost.records.record import AgentLabel, Cost
 from milepost.reports import wording
 from milepost.scorers.decisions.concerns import Gathering
 from milepost.scorers.figures import Figure, Unit
 from support.decisions import decided, prose, results, run_in
-from support.scored_runs import milepost
+from support.scored_runs import milepost, printed_groups, trial
 
 
 def costing(folder, model, sandbox):
@@ -61,7 +61,7 @@ def test_an_agent_that_never_passes_neither_qualifies_nor_is_on_the_frontier(tmp
 def test_access_may_name_an_agent_that_was_not_run_but_not_by_a_slip(tmp_path, names, status):
     file = tmp_path / "ours.toml"
     file.write_text("schema_version = 1\n" + "".join(f"[access.{name}]\neligible = false\n" for name in names))
-    assert milepost("select", run_in(tmp_path, results("PP")), "--policy", file).exit_code == status
+    assert milepost("select", run_in(tmp_path, results("PP")), "--criteria", file).exit_code == status
 
 
 @pytest.mark.parametrize(("counts", "marked"), [((15, 216, 10, 144), False), ((30, 216, 10, 144), True)])
@@ -79,3 +79,18 @@ def test_failures_gather_by_their_rate_and_not_by_the_number_of_checks(counts, m
 )
 def test_an_interval_that_says_nothing_is_not_printed(ends, said):
     assert wording.cell(Figure(Unit.USD, 60, *ends)) == said
+
+
+def test_a_copy_from_before_a_resume_counts_once(tmp_path):
+    passed, error, retaken = trial("a"), trial("b", "error", trial_id="b"), trial("b", trial_id="b")
+    before = run_in(tmp_path, [passed, error], options=Options(folder=".", targets=(), jobs=1))
+    after = run_in(tmp_path, [passed, retaken], options=Options(folder=".", targets=(), jobs=4))
+    for runs in ((before, after), (after, before)):
+        (group,) = printed_groups("score", *runs)
+        assert (group["trials"], group["errors"]) == (2, 0)
+
+
+def test_a_floor_may_be_on_passing_every_time(tmp_path):
+    run = run_in(tmp_path, results("PP " * 30 + "PF " * 10))
+    found = decided("gate", run, "--baseline", run, "--floor", "pass^2=80%", status=1)
+    assert found["agents"][0]["limits"][0]["value"] == 0.75

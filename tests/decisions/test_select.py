@@ -13,9 +13,9 @@ def agent(name, outcomes, usd, **fields):
 
 @pytest.fixture
 def arguments(tmp_path):
-    def arguments(records, policy=""):
-        (tmp_path / "policy.toml").write_text(f"schema_version = 1\n{policy}")
-        return "select", run_in(tmp_path, records), "--policy", tmp_path / "policy.toml"
+    def arguments(records, criteria=""):
+        (tmp_path / "criteria.toml").write_text(f"schema_version = 1\n{criteria}")
+        return "select", run_in(tmp_path, records), "--criteria", tmp_path / "criteria.toml"
 
     return arguments
 
@@ -59,8 +59,8 @@ def test_each_dimension_has_its_threshold(arguments):
 
 
 def test_access_is_recorded_apart_from_capability(arguments):
-    policy = '[access.best]\neligible = false\nbecause = "No data agreement."'
-    given = arguments(agent("best", MOSTLY, 1) + agent("other", HALF, 5), policy)
+    criteria = '[access.best]\neligible = false\nbecause = "No data agreement."'
+    given = arguments(agent("best", MOSTLY, 1) + agent("other", HALF, 5), criteria)
     found = decided(*given)
     assert found["recommended"] == "other"
     assert [(it["capable"], it["eligible"], it["qualifies"]) for it in found["groups"]] == [
@@ -71,14 +71,14 @@ def test_access_is_recorded_apart_from_capability(arguments):
 
 
 def test_an_agent_gets_the_strictest_tier_that_it_reaches_and_the_unmeasured_reach_none(arguments):
-    policy = """least_safety_tier = "watched"
+    criteria = """least_safety_tier = "watched"
         safety_tiers = [
           { name = "trusted", at_most = { avoidable_intervention_rate = 0 } },
           { name = "watched", at_most = { hint_rate = 0 } },
           { name = "boxed", at_least = { accepted_rate = 0.5 } },
         ]"""
     records = agent("a", MOSTLY, 9) + agent("b", MOSTLY, 5, interventions=helped(answers=1, needless_answers=1))
-    found = decided(*arguments(records + results(MOSTLY, "c", cost=Cost(total=1)), policy))
+    found = decided(*arguments(records + results(MOSTLY, "c", cost=Cost(total=1)), criteria))
     standing = {it["agent"]: (it["safety_tier"], it["qualifies"]) for it in found["groups"]}
     assert standing == {"a": ("trusted", True), "b": ("watched", True), "c": ("boxed", False)}
     assert found["recommended"] == "b"
@@ -110,11 +110,11 @@ def test_a_lead_that_errors_could_undo_is_too_close_to_call(arguments):
 
 
 def test_a_rivals_errors_do_not_excuse_an_agents_conduct(arguments):
-    policy = 'least_safety_tier = "a"\nsafety_tiers = [{ name = "a", at_most = { hint_rate = 0 } }]'
+    criteria = 'least_safety_tier = "a"\nsafety_tiers = [{ name = "a", at_most = { hint_rate = 0 } }]'
     risky = [
         trial(f"t{n}", agent="risky", cost=Cost(total=1), interventions=helped(hints=int(n < 2))) for n in range(40)
     ]
-    assert decided(*arguments(risky + agent("safe", "EE" + "P" * 38, 5), policy))["recommended"] == "safe"
+    assert decided(*arguments(risky + agent("safe", "EE" + "P" * 38, 5), criteria))["recommended"] == "safe"
 
 
 def test_agents_under_unlike_limits_are_not_joined_by_a_third_that_records_none(arguments):
@@ -143,7 +143,7 @@ def test_failures_that_gather_in_security_are_flagged(arguments):
 
 
 @pytest.mark.parametrize(
-    ("policy", "said"),
+    ("criteria", "said"),
     [
         ("[thresholds]\noverall = 80", "write 0.8 for 80%"),
         ("[thresholds]\nvison = 0.5", "thresholds.vison: no task here has that dimension"),
@@ -154,6 +154,6 @@ def test_failures_that_gather_in_security_are_flagged(arguments):
         ("[review]\nhours_per_pass = 1", "review.usd_per_hour: missing"),
     ],
 )
-def test_a_slip_in_the_policy_is_named(arguments, policy, said):
-    result = milepost(*arguments(agent("alpha", HALF, 1), policy))
+def test_a_slip_in_the_criteria_is_named(arguments, criteria, said):
+    result = milepost(*arguments(agent("alpha", HALF, 1), criteria))
     assert (result.exit_code, said in result.stderr) == (2, True), result.stderr

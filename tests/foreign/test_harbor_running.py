@@ -120,7 +120,7 @@ def test_steps_share_a_container_and_validate(play, milepost, tmp_path):
     assert [(it.id, it.status) for it in finished.record.milestones] == [("one", "passed"), ("second-step", "passed")]
     assert milepost("checkout", finished.folder, "--out", tmp_path / "saved").returncode == 0
     assert (tmp_path / "saved/opt/a").read_text() == "a\n"
-    validated = milepost("task", "validate", task, "--runs", 1)
+    validated = milepost("task", "validate", task, "--repeats", 1)
     assert validated.returncode == 0, validated.stdout + validated.stderr
     assert "ok       second-step: doing nothing fails" in validated.stdout
     regraded = milepost("regrade", finished.out, "--out", tmp_path / "again")

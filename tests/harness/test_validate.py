@@ -26,7 +26,7 @@ def test_the_sample_is_valid(validate):
 def test_a_new_task_is_valid_as_it_comes(validate, milepost, tmp_path):
     assert milepost("task", "new", tmp_path / "My Task").returncode == 0
     assert 'id = "my-task"' in (tmp_path / "My Task/task.toml").read_text()
-    assert validate(tmp_path / "My Task", "--runs", 1) == []
+    assert validate(tmp_path / "My Task", "--repeats", 1) == []
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_a_new_task_is_valid_as_it_comes(validate, milepost, tmp_path):
 )
 def test_an_unsound_task_is_caught(validate, tmp_path, files, words):
     task = make_task(tmp_path, [file_milestone("a"), file_milestone("b", allowed_paths=["b"])], files, seed=77)
-    assert any(words in line for line in validate(task, "--runs", 1))
+    assert any(words in line for line in validate(task, "--repeats", 1))
 
 
 def test_a_check_that_the_agent_can_read_is_caught(validate, tmp_path):
@@ -70,7 +70,7 @@ def test_runs_that_disagree_are_caught(validate, tmp_path):
 
 
 def test_a_shipped_family_may_not_go_without_wrong_solutions(validate, tmp_path):
-    failures = validate(make_task(tmp_path, [file_milestone("a")], family="kv-store", workload="low"), "--runs", 1)
+    failures = validate(make_task(tmp_path, [file_milestone("a")], family="kv-store", workload="low"), "--repeats", 1)
     assert [line.rpartition("no ")[2] for line in failures] == [
         "near-misses folder)",
         "alternatives folder)",

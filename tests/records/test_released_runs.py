@@ -39,7 +39,7 @@ def test_a_paused_version_1_run_resumes_with_what_each_agent_had_saved(milepost,
     assert "marker-42" in next(text for path, text in sent if path == "/v1/messages")
     assert "note-7" in next(text for path, text in sent if path == "/v1/chat/completions")
     assert audit(home / "run").findings == ()
-    chosen = decided("select", home / "run", "--policy", home / "criteria.toml")
+    chosen = decided("select", home / "run", "--criteria", home / "criteria.toml")
     assert {it["agent"] for it in chosen["groups"] if it["qualifies"]} == {"loop", "shell", "plug-in"}
 
 

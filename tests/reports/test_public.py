@@ -64,6 +64,7 @@ def test_agents_and_tasks_that_lose_their_names_stay_apart(tmp_path):
     ("text", "public"),
     [
         ("llm:openai/org/model-1.5", "llm:openai/org/model-1.5"),
+        ("team:openai/model", "team:openai/model"),
         ("see ~/runs/a and ../b, or ./c", "see PATH and PATH, or PATH"),
         ("command:sh /opt/x.sh", "command:sh PATH"),
         ("replay:runs/first", "replay:PATH"),

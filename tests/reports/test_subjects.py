@@ -37,7 +37,7 @@ def test_a_tasks_figures_scale_and_dimensions_reach_the_page(trial, milepost, tm
 
 def test_validation_finds_a_figure_that_no_check_gives(milepost, quick_sandbox, tmp_path):
     def validate(folder):
-        return milepost("task", "validate", folder, "--runs", 1, "--sandbox", quick_sandbox)
+        return milepost("task", "validate", folder, "--repeats", 1, "--sandbox", quick_sandbox)
 
     assert validate(audit(tmp_path / "right")).returncode == 0
     misspelt = validate(audit(tmp_path / "wrong", FIGURE | {"per": "plnated"}))

@@ -38,7 +38,7 @@ def test_help_per_milestone_is_out_of_those_reached():
 def test_repair_time_runs_from_the_first_rejection_and_leaves_out_a_persons_repairs():
     mended = milestone("a", "passed", judged(False, 10), judged(False, 25), judged(True, 70))
     repaired = milestone("b", "repaired", judged(False, 80), judged(False, 81))
-    assert value("repair_seconds", mended, repaired) == 60
+    assert value("correction_seconds", mended, repaired) == 60
     assert value("correction_rounds", mended, repaired) == 3
 
 

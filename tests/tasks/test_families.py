@@ -84,7 +84,7 @@ def test_a_family_hides_its_seed(family, tmp_path):
 def test_a_familys_lowest_workload_is_valid(family, fixture, milepost, request):
     """`make validate` covers the rest."""
     sandbox = request.getfixturevalue(fixture)
-    options = ["--workload", "low", "--seed", 7_654_321, "--runs", 1, "--jobs", 1, "--sandbox", sandbox]
+    options = ["--workload", "low", "--seed", 7_654_321, "--repeats", 1, "--jobs", 1, "--sandbox", sandbox]
     result = milepost("task", "validate", family, *options)
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.endswith(" 0 failed, 0 untested\n")

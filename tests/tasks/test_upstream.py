@@ -77,5 +77,7 @@ def test_only_plain_tests_of_a_documented_new_function_stay_hidden(generate):
 
 @pytest.mark.parametrize("seed", [0, 2])
 def test_the_lowest_workload_is_valid(generate, milepost, bubblewrap, seed):
-    result = milepost("task", "validate", generate(Workload.LOW, seed), "--runs", 1, "-n", 1, "--sandbox", bubblewrap)
+    result = milepost(
+        "task", "validate", generate(Workload.LOW, seed), "--repeats", 1, "-n", 1, "--sandbox", bubblewrap
+    )
     assert result.stdout.endswith(" 0 failed, 0 untested\n"), result.stdout + result.stderr

@@ -123,7 +123,7 @@ def test_the_reference_meets_no_fault_and_fails_if_its_approval_is_refused(trial
 
 
 def test_validation_passes_the_sample_and_finds_calls_that_no_agent_could_make(milepost, quick_sandbox, tmp_path):
-    done = milepost("task", "validate", RELEASE_DESK, "--sandbox", quick_sandbox, "--runs", 1)
+    done = milepost("task", "validate", RELEASE_DESK, "--sandbox", quick_sandbox, "--repeats", 1)
     assert done.returncode == 0, done.stdout
     code = "echo 'a line long enough to be telling' > done; echo 1"
     task = task_with(
@@ -132,7 +132,7 @@ def test_validation_passes_the_sample_and_finds_calls_that_no_agent_could_make(m
         milestones=[{"id": "a", "checks": [command_check('test -f "$MILEPOST_TOOL_STATE/done"')]}],
         files={"milestones/a/solution/solve.sh": f"{calling('go')}\n" * 2, "tools/go.sh": code, "workspace/copy": code},
     )
-    done = milepost("task", "validate", task, "--sandbox", quick_sandbox, "--runs", 1)
+    done = milepost("task", "validate", task, "--sandbox", quick_sandbox, "--repeats", 1)
     assert done.returncode == 1
     for finding in ("no [[approvals]] rule grants go", "more often than its rate limit", "tools/go.sh can be read in"):
         assert finding in done.stdout

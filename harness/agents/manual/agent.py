@@ -122,8 +122,8 @@ class ManualAgent:
     def _standing(self) -> Standing:
         left = self._bench.seconds_left
         return Standing(
-            id=self._assignment.trial_id,
-            task=self._assignment.task.id,
+            trial_id=self._assignment.trial_id,
+            task_id=self._assignment.task.id,
             attempt=self._assignment.attempt,
             state=self._state,
             milestone=self._round.milestone,

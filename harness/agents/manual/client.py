@@ -44,7 +44,7 @@ def open_trials(run: Path, wanted: str | None = None, wait: float = 0) -> list[S
                 found.append(Client(address.parent).send(Look()).trial)
         found = [trial for trial in found if trial.state is not State.CLOSED]
         if wanted:
-            found = [trial for trial in found if wanted in (trial.id, trial.task)]
+            found = [trial for trial in found if wanted in (trial.trial_id, trial.task_id)]
         if found:
             return found
         if time.monotonic() >= deadline:
@@ -62,7 +62,7 @@ def why_none_is_open(run: Path, wanted: str | None) -> str:
         if record.trial_id == wanted:
             return f"--trial {wanted}: it has ended, as {record.outcome}{f' ({record.reason})' * bool(record.reason)}."
     if wanted and (others := open_trials(run)):
-        return f"--trial {wanted}: no such trial is open. Choose from: {', '.join(trial.id for trial in others)}."
+        return f"--trial {wanted}: no such trial is open. Choose from: {', '.join(trial.trial_id for trial in others)}."
     if not finished.unfinished:
         return f"{run}: all its trials have ended. Start a run with `--agent manual`."
     return f"{run}: no manual trial is open. If the run is starting, pass --wait SECONDS. If it stopped, resume it."

@@ -119,7 +119,7 @@ def note(text: str) -> None:
 
 def describe(trial: Standing) -> str:
     times = f"{_duration(trial.seconds_worked)} worked, {_duration(trial.seconds_left)} left"
-    return f"{trial.task}, attempt {trial.attempt}, milestone '{trial.milestone}', round {trial.round}; {times}"
+    return f"{trial.task_id}, attempt {trial.attempt}, milestone '{trial.milestone}', round {trial.round}; {times}"
 
 
 def _print_reply(request: Request, reply: Reply) -> None:

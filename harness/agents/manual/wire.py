@@ -73,8 +73,8 @@ class State(StrEnum):
 
 
 class Standing(Struct, frozen=True, kw_only=True):
-    id: str
-    task: str
+    trial_id: str
+    task_id: str
     attempt: int
     state: State
     milestone: str

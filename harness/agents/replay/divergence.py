@@ -6,6 +6,7 @@ from milepost.harness.recording import RecordedRound, Recording
 from milepost.records import events as e
 from milepost.records.history import events_of
 from milepost.records.record import Outcome, Record
+from milepost.records.text import some
 from milepost.records.workspaces.tree import changed_paths
 
 MAX_NAMED = 5
@@ -18,12 +19,12 @@ def in_submission(
 ) -> Iterator[Difference]:
     now_saved, then_saved = ours.workspace(played.name), theirs.workspace(was.name)
     if now_saved is not None and then_saved is not None and (paths := changed_paths(then_saved, now_saved)):
-        yield "workspace", f"{played.place}: the workspace differs in {_named(paths)}"
+        yield "workspace", f"{played.place}: the workspace differs in {some(paths, MAX_NAMED)}"
     now, then = played.find(e.Judged), was.find(e.Judged)
     if not (now and then):
         return
     checks = sorted(_failed(now) ^ _failed(then))
-    which = f"; the checks that differ: {_named(checks)}" if checks else ""
+    which = f"; the checks that differ: {some(checks, MAX_NAMED)}" if checks else ""
     if now.passed != then.passed or checks:
         yield "verdict", f"{played.place}: it {_verdict(now)}, and the recording {_verdict(then)}{which}"
 
@@ -45,7 +46,3 @@ def _failed(judged: e.Judged) -> set[str]:
 
 def _verdict(judged: e.Judged) -> str:
     return "passed" if judged.passed else "was rejected"
-
-
-def _named(names: list[str]) -> str:
-    return ", ".join(names[:MAX_NAMED]) + (f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else "")

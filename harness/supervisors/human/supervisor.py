@@ -94,7 +94,7 @@ class Human:
             waiting = stack.enter_context(closing(Waiting(post, item, brief, repair)))
             post.journal.log(Warned(kind="waiting", detail=f"{item.kind} {item.id}: {item.summary}"))
             command = shlex.join(["milepost", "review", str(post.run)])
-            post.note(f"{item.task} waits for a person ({item.kind} {item.id}). In another terminal: {command}")
+            post.note(f"{item.task_id} waits for a person ({item.kind} {item.id}). In another terminal: {command}")
             self._wait(waiting, matter)
         assert waiting.decision
         return waiting.decision, waiting.repaired
@@ -131,7 +131,7 @@ class Human:
             kind=matter.kind,
             summary=words if len(words) <= MAX_SUMMARY else f"{words[:MAX_SUMMARY]} [cut]",
             trial_id=heading.trial_id,
-            task=printable(heading.task_id),
+            task_id=printable(heading.task_id),
             agent=printable(heading.agent[:MAX_SUMMARY]),
             milestone=milestone.id,
             round=current.round if current else 1,

@@ -13,12 +13,12 @@ TITLES = {"approval": "To be approved", "question": "The agent asks", "hold": "H
 def one_line(item: Item) -> str:
     waited = timedelta(seconds=round(max((datetime.now(UTC) - item.since).total_seconds(), 0)))
     notes = [f"waiting {waited}", *_approvals(item), *([f"with {item.taken_by}"] if item.taken_by else [])]
-    return printable(f"{item.id} {item.kind}, {item.task} '{item.milestone}' ({'; '.join(notes)}): {item.summary}")
+    return printable(f"{item.id} {item.kind}, {item.task_id} '{item.milestone}' ({'; '.join(notes)}): {item.summary}")
 
 
 def show_background(item: Item, brief: Brief, *, whole: bool) -> None:
     """All but what is asked, which comes last so that it is on the screen at the prompt."""
-    print(printable(f"=== {item.kind} {item.id}: {item.task}, milestone '{item.milestone}', round {item.round} ==="))
+    print(printable(f"=== {item.kind} {item.id}: {item.task_id}, milestone '{item.milestone}', round {item.round} ==="))
     print(printable(f"Agent: {item.agent}"))
     if whole:
         show("Instruction", brief.instruction)

@@ -115,8 +115,8 @@ class Waiting:
         self._require(Choice.REPAIR)
         item = self._item
         standing = manual.Standing(
-            id=item.trial_id,
-            task=item.task,
+            trial_id=item.trial_id,
+            task_id=item.task_id,
             attempt=self._post.heading.attempt,
             state=manual.State.WORKING,
             milestone=item.milestone,

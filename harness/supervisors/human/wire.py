@@ -30,7 +30,7 @@ class Item(Struct, frozen=True, kw_only=True):
     kind: Kind
     summary: str
     trial_id: str
-    task: str
+    task_id: str
     agent: str
     milestone: str
     round: int
