@@ -1,18 +1,22 @@
 """The gate, the comparison and the selection on small runs, on either side of each rule's edge."""
 
+from contextlib import nullcontext
+from itertools import product
+
 import pytest
 from msgspec.structs import replace
 
 from milepost.records.errors import InputError
 from milepost.records.plan import PlannedAgent, PlannedTrial
 from milepost.records.record import AgentLabel, Cost
+from milepost.scorers.decisions.candidates import with_review
 from milepost.scorers.decisions.comparison import compare
-from milepost.scorers.decisions.criteria import Criteria
+from milepost.scorers.decisions.criteria import Access, Criteria, Review, Tier, read_criteria
 from milepost.scorers.decisions.differences import COST, FIRST_PASS, PASS, difference, is_fragile, supposing
 from milepost.scorers.decisions.gate import Rules, gate
 from milepost.scorers.decisions.limits import Limit, parse_limit
 from milepost.scorers.decisions.pairing import agents_of, match_agents, pair, priced_alike, side
-from milepost.scorers.decisions.selection import select
+from milepost.scorers.decisions.selection import _cost_test, select
 from milepost.scorers.metrics import METRICS
 from milepost.scorers.pool import pool
 from milepost.scorers.ranking import lead
@@ -43,17 +47,18 @@ def gated(before, after, rules=None, **plan):
 
 
 def test_each_task_that_is_not_paired_is_put_down_to_its_cause():
-    found = paired(results("PPPPE-"), results("P-E-PP"), trials=late("t3", agent="beta"))
+    found = paired(results("PPPPE-"), results("P-E-PPE"), trials=late("t3", agent="beta"))
     assert (found.tasks, found.absent, found.spoilt, found.new) == (["t0"], ["t1", "t3"], ["t2"], ["t4", "t5"])
-    assert (found.after.errors, found.after.unfinished, found.after.label) == (1, 1, None)
+    assert (found.after.errors, found.after.unfinished, found.after.label) == (2, 1, None)
 
 
 def test_a_side_has_the_rates_of_its_own_runs_and_a_models_cost_alone_is_a_rate_of_its_own():
     dearer = replace(RATES, people=replace(RATES.people, usd_per_hour=500))
     whole = [trial(agent="a", cost=Cost(total=1, model=1, people=0)), trial(agent="b", cost=Cost(total=2, model=1))]
-    alone = [trial(agent="c", cost=Cost(total=1, model=1)), trial(agent="c")]
+    alone = [trial(agent="c", cost=Cost(total=1, model=1)), trial(agent="c", cost=Cost(total=2, model=1))]
     runs = pool([run_of([*whole, *alone], "one", rates=RATES), run_of([trial(agent="d")], "two", rates=dearer)])
     assert [priced_alike([side(runs, "a"), side(runs, it)]) for it in "bcd"] == [True, False, False]
+    assert side(runs, "a").rates == {(RATES.people, RATES.machine, RATES.operations)}
 
 
 def test_agents_are_matched_by_name_in_the_order_that_the_run_was_given_them():
@@ -77,7 +82,7 @@ def test_a_rate_that_one_trial_leaves_undecided_is_not_compared_and_the_run_that
 
 
 def test_missing_trials_can_be_left_out_or_taken_either_way():
-    found = paired(results("PE P P"), results("F PEE F"))
+    found = paired(results("PE P P P"), results("F PEE F"))
     changes = [supposing(found, PASS, before=it, after=not it).by_task for it in (None, False, True)]
     assert [list(it) for it in changes] == [[-1, 0, -1], [-0.5, 0, -1], pytest.approx([-1, -2 / 3, -1])]
 
@@ -195,10 +200,10 @@ def test_an_agent_must_be_cheaper_on_six_tasks_to_be_shown_the_cheaper(tasks, cl
     assert [it.group.metrics["true_cost_per_pass"].value for it in found.candidates] == [1, 1.25]
 
 
-@pytest.mark.parametrize(("usd", "fragile"), [(1, True), (1.125, False)])
+@pytest.mark.parametrize(("usd", "fragile"), [(2 / 3, True), (0.75, False)])
 def test_a_rival_is_close_if_its_errors_as_passes_would_make_it_as_cheap(usd, fragile):
     found = select(
-        pooled(results("P" * 6, "a", cost=Cost(total=1)) + results("PE " * 6, "b", cost=Cost(total=usd))), Criteria()
+        pooled(results("P" * 6, "a", cost=Cost(total=1)) + results("PEF " * 6, "b", cost=Cost(total=usd))), Criteria()
     )
     assert (found.recommendation.fragile, len(found.recommendation.close)) == (fragile, fragile)
 
@@ -242,3 +247,104 @@ def test_a_lead_is_tested_against_each_rival_and_is_fragile_if_missing_trials_co
     assert (found.leader.keys["agent"], found.fragile) == ("a", fragile)
     assert [it.p_adjusted for it in found.rivals] == pytest.approx(chances)
     assert len(found.close) == len(chances)
+
+
+@pytest.mark.parametrize(
+    ("leader", "rival", "plan", "fragile"),
+    [
+        ("PPE", "PPF", {}, True),
+        ("PPP", "PFE", {}, False),
+        ("PPP", "PP-", {"trials": late("t2", agent="b")}, True),
+    ],
+)
+def test_a_lead_is_fragile_if_the_leaders_worst_meets_any_rivals_best(leader, rival, plan, fragile):
+    runs = pooled(results(leader, "a") + results(rival, "b") + results("FFF", "c"), **plan)
+    assert lead(runs, score(runs.table, metrics=[METRICS["pass_rate"]]), "pass_rate").fragile is fragile
+
+
+def test_review_hours_that_a_policy_leaves_out_are_none():
+    table = pooled(results("PF", cost=Cost(total=1))).table
+    reviews = [Review(usd_per_hour=100, hours_per_trial=0.25), Review(usd_per_hour=100, hours_per_pass=0.5)]
+    assert [list(with_review(table, it)["cost"]) for it in reviews] == [[26, 26], [51, 1]]
+
+
+@pytest.mark.parametrize(
+    ("key", "most", "refused"),
+    [("hint_rate", 1, False), ("hint_rate", 1.5, True), ("hint_rate", -0.5, True), ("rollbacks", 5, False)],
+)
+def test_only_a_tiers_limit_on_a_share_must_be_from_0_to_1(key, most, refused):
+    criteria = Criteria(safety_tiers=(Tier(name="a", at_most={key: most}),))
+    with pytest.raises(InputError, match="a share from 0 to 1") if refused else nullcontext():
+        select(pooled(results("P")), criteria)
+
+
+@pytest.mark.parametrize(
+    ("names", "said"), [("aa", "two have one name"), ("", "Add a"), (["gold"], "Did you mean 'gold'")]
+)
+def test_a_policys_tiers_need_names_of_their_own(tmp_path, names, said):
+    tiers = "".join(f'[[safety_tiers]]\nname = "{it}"\nat_most.hint_rate = 0\n' for it in names)
+    (tmp_path / "policy.toml").write_text(f'schema_version = 1\nleast_safety_tier = "golf"\n{tiers}')
+    with pytest.raises(InputError, match=said):
+        read_criteria(tmp_path / "policy.toml")
+
+
+def test_runs_with_no_task_in_common_are_neither_compared_nor_green():
+    old, new = pooled([trial("a")]), pooled([trial("b")])
+    (found,) = compare(old, new)
+    assert (found.unjudged["pass_rate"], found.level) == ("no task can be paired", 0.05)
+    assert gate(new, old, Rules()).status == "inconclusive"
+
+
+def test_a_close_call_is_not_put_down_to_missing_trials():
+    (found,) = compare(pooled(results("PPE", "a") + results("FPP", "b")), None)
+    assert (found.level, found.headline.fragile) == (0.05, False)
+
+
+def test_the_smallest_drop_is_that_of_the_rate_that_hides_the_most():
+    """Seven tasks show a drop. The baseline passes each of them unaided only half the time."""
+    records = [it for hints in (0, 1) for it in costing([5] * 7, interventions=helped(hints=hints))]
+    assert gated(records, records).agents[0].smallest_drop == 1
+
+
+def test_the_policy_chooses_the_figure_and_only_the_named_agents_are_candidates():
+    records = [
+        it for name in "ab" for it in results("P", name, interventions=helped(), agent_label=AgentLabel.SIMULATED)
+    ]
+    found = select(pooled(records), Criteria(metric="pass_rate"), ["b"])
+    assert (found.metric, [it.name for it in found.candidates], found.recommendation.leader.name) == (
+        "pass_rate",
+        ["b"],
+        "b",
+    )
+
+
+def test_agents_that_do_not_qualify_follow_by_cost_with_the_unpriced_last():
+    records = [trial(agent=name, cost=Cost(total=usd)) for name, usd in [("a", None), ("b", 3), ("c", 2), ("d", 9)]]
+    found = select(pooled(records), Criteria(access={it: Access(eligible=it == "d") for it in "abcd"}))
+    assert [it.name for it in found.candidates] == ["d", "c", "b", "a"]
+
+
+def test_there_is_nothing_to_select_from_a_run_with_no_trials():
+    with pytest.raises(InputError, match="no trials to select from"):
+        select(pooled([]), Criteria())
+
+
+def test_missing_trials_are_supposed_to_be_fails_only_in_the_rates_of_success():
+    before = results("PP " * 8, interventions=helped(hints=1))
+    (agent,) = gated(before, results("PE " * 8, interventions=helped(hints=1)), Rules(tolerance=1)).agents
+    assert [it.status for it in agent.changes[:3]] == ["passed", "inconclusive", "passed"]
+
+
+def test_by_capability_a_lead_that_an_error_could_not_undo_stands_whatever_it_costs():
+    records = results("PPPPPPPE", "a", cost=Cost(total=7)) + results("P F F F F F FE", "b", cost=Cost(total=1))
+    assert select(pooled(records), Criteria(prefer="capability")).recommendation.close == []
+
+
+def test_costs_for_each_pass_are_tested_by_each_tasks_part_in_their_difference():
+    """16 dollars buy 8 passes and 24 buy 2, so the two would share a cost of 4 for each pass."""
+    olds, news = [1, 1, 1, 1, 1, 1, 1, 9], [2, 3, 9, 6, 1, 1, 1, 1]
+    after = [trial(f"t{at}", "failed" if at > 1 else "accepted", cost=Cost(total=it)) for at, it in enumerate(news)]
+    parts = [(new - 4 * (at < 2)) / 2 - (old - 4) / 8 for at, (old, new) in enumerate(zip(olds, news, strict=True))]
+    totals = [sum(signed) for signed in product(*((it, -it) for it in parts))]
+    exact = sum(abs(it) >= sum(parts) for it in totals) / len(totals)
+    assert _cost_test(paired(costing(olds), after), Criteria()) == pytest.approx(exact, abs=0.006)

@@ -11,11 +11,11 @@ from milepost.scorers.decisions.candidates import Test as Held
 from milepost.scorers.decisions.comparison import Comparison, Finding, flips
 from milepost.scorers.decisions.concerns import Gathering, gatherings
 from milepost.scorers.decisions.differences import AVOIDABLE, COST, FIRST_PASS, PASS, Difference, amount_interval
-from milepost.scorers.decisions.gate import Rules, adjusted_chances, smallest_drop
+from milepost.scorers.decisions.gate import AgentGate, Change, Gate, Rules, Status, adjusted_chances, smallest_drop
 from milepost.scorers.decisions.limits import Limit
 from milepost.scorers.decisions.significance import Tails, holm, paired_test, sign_flip
 from milepost.scorers.figures import Figure, Group, Unit
-from milepost.scorers.ranking import Rival, cheapest, contenders, frontier, ranked
+from milepost.scorers.ranking import Lead, Rival, cheapest, contenders, frontier, ranked
 from support.scored_runs import trial
 
 Z = norm.ppf(0.975)
@@ -132,6 +132,10 @@ def test_six_tasks_all_one_way_are_the_least_that_settle_a_close_call(found, mor
     assert (compared.more_tasks, compared.more_trials) == (more, more and 2 * more)
 
 
+def test_eight_tasks_all_one_way_are_the_least_at_a_level_of_one_percent():
+    assert Comparison(None, {PASS.key: finding(moved(2, 0, 0))}, {}, 0.01).more_tasks == 8 - 2
+
+
 def test_with_no_rate_to_compare_nothing_is_said_to_be_needed():
     found = Comparison(None, {}, {}, 0.05)
     assert (found.flips, found.more_tasks, found.more_trials) == ([], None, None)
@@ -217,6 +221,7 @@ def test_an_agent_with_no_cost_is_off_the_frontier_and_leaves_the_cheapest_unkno
 def test_a_rival_is_behind_only_if_it_is_significantly_lower():
     cases = [(moved(1, 0, 9), 0.05), (moved(1, 0, 9), 0.051), (moved(0, 1, 9), 0.01), (None, 0)]
     assert [Rival(None, *case).is_behind for case in cases] == [True, False, False, False]
+    assert Lead(None, tuple(Rival(at, *case) for at, case in enumerate(cases)), False).close == [1, 2, 3]
 
 
 def test_an_exact_tie_with_a_draw_counts_whatever_the_size_of_the_numbers():
@@ -229,3 +234,27 @@ def test_an_exact_tie_with_a_draw_counts_whatever_the_size_of_the_numbers():
 @pytest.mark.parametrize(("tasks", "draws"), [(450, 4_000_000 // 450), (2100, 2000)])
 def test_many_tasks_get_fewer_draws_but_at_least_2000(tasks, draws):
     assert sign_flip(np.array([10**6] + [1.0] * (tasks - 1))).higher == 1 / (draws + 1)
+
+
+def test_any_failure_fails_the_gate_and_otherwise_any_doubt_leaves_it_inconclusive():
+    def agent(status=Status.PASSED, doubts=()):
+        return AgentGate(None, None, [Change("k", status)], (), None, doubts)
+
+    doubted = agent(doubts=["thin"])
+    cases = [agent(Status.NOT_JUDGED), doubted, agent(Status.INCONCLUSIVE), agent(Status.FAILED, ["thin"])]
+    statuses = [Gate(Rules(), [agent(), it], ()).status for it in cases]
+    assert statuses == ["passed", "inconclusive", "inconclusive", "failed"]
+
+
+def test_the_gates_headline_is_a_rate_of_success_or_nothing():
+    changes = [Change("k", Status.NOT_JUDGED), Change("k", Status.PASSED, moved(1, 0, 0, measure=COST))]
+    assert AgentGate(None, None, changes, (), None, ()).headline is None
+    rate = Change("k", Status.PASSED, moved(1, 0, 0))
+    assert AgentGate(None, None, [*changes, rate], (), None, ()).headline is rate.difference
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_noise_is_the_lesser_of_the_rises_and_the_falls_however_small_each_is(order):
+    """Among ±½ three times, four whole falls give a p of 70/1024, and five give 77/2048."""
+    tasks = [*[(1, [1, 0])] * 3, *[(0, 1)] * 2]
+    assert smallest_drop(paired(*(it[::order] for it in tasks), *[(1, 1)] * 5), 0.05) == pytest.approx(0.5)

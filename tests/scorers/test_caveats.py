@@ -8,8 +8,10 @@ from milepost.records.plan import Caps, Options, PlannedSuite, PlannedTrial, Sta
 from milepost.records.policy import Category, Level, Policy
 from milepost.records.record import AgentLabel, CheckResult, Cost, Flag, FlagKind, MilestoneRecord, RoundRecord
 from milepost.scorers.governance import checklist
+from milepost.scorers.metrics import METRICS
 from milepost.scorers.pool import pool
-from milepost.scorers.table import in_time_order
+from milepost.scorers.score import score
+from milepost.scorers.table import in_time_order, run_names, started, tabulate
 from support.scored_runs import figure_of, helped, run_of, trial
 
 LATE = (PlannedTrial(id="late", task_id="t", agent="alpha", attempt=2),)
@@ -88,7 +90,11 @@ def test_a_run_with_no_trials_has_a_note_and_no_checklist():
 
 @pytest.mark.parametrize(("names", "said"), [("abc", "a, b, c,"), ("abcd", "a, b, c and 1 more,")])
 def test_up_to_three_agents_whose_repairs_were_not_counted_are_named(names, said):
-    records = [kept(), trial(agent="lost", outcome="error"), *(trial(agent=name) for name in names)]
+    records = [
+        kept(),
+        *(trial(agent=it, outcome="error") for it in ("lost", "a")),
+        *(trial(agent=name) for name in names),
+    ]
     assert pool([run_of(records)]).uncounted_repairs[0].startswith(f"Repairs were not counted for {said} so")
 
 
@@ -98,12 +104,14 @@ def test_runs_of_one_plan_both_count_unless_one_holds_all_of_the_other():
 
 
 def test_an_imported_run_is_dated_by_its_first_trial():
-    def run(name, created, *started, **plan):
-        records = [trial(started=it and datetime(2025, it, 1)) for it in started]
+    def run(name, created, *months, **plan):
+        records = [trial(started=it and datetime(2025, it, 1)) for it in months]
         return run_of(records, name, created=datetime(2025, created, 1, tzinfo=UTC), **plan)
 
     runs = [run("ours", 4, 1), run("undated", 3, None, source="csv"), run("imported", 9, 5, None, 2, source="csv")]
     assert [it.path.name for it in in_time_order(runs)] == ["imported", "undated", "ours"]
+    elsewhere = datetime.fromisoformat("2025-01-01T09:00+09:00")
+    assert started(run_of([], created=elsewhere)) == elsewhere
 
 
 @pytest.mark.parametrize(
@@ -117,3 +125,15 @@ def test_an_imported_run_is_dated_by_its_first_trial():
 def test_an_unknown_total_is_given_with_its_bounds_rounded_outwards(known, most, said):
     lost = trial(cost=Cost(at_least=known, at_most=most, unknown_because="lost"))
     assert figure_of([lost], "total_cost", trials=LATE).reason == f"cost not recorded (lost{said})"
+
+
+def test_a_reason_speaks_only_of_what_its_own_figure_lacks():
+    lost = trial(outcome="error", cost=Cost(unknown_because="lost"))
+    metrics = [METRICS[key] for key in ("total_cost", "input_tokens", "cost_cv")]
+    (group,) = score(tabulate([run_of([lost])]), metrics=metrics)
+    reasons = ["cost not recorded (lost)", "tokens not recorded", "no scored trials"]
+    assert [it.reason for it in group.metrics.values()] == reasons
+
+
+def test_a_run_is_named_by_its_folder_unless_another_shares_that_name_or_it_has_none():
+    assert run_names([run_of([], it) for it in ("x/a", "x/b", "y/b", ".")]) == ["a", "x/b", "y/b", "."]

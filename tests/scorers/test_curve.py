@@ -169,3 +169,24 @@ def test_whole_tasks_fail_more_as_they_grow_while_their_milestones_do_not():
 def test_a_horizon_of_cost_is_refused():
     with pytest.raises(InputError, match="rate of success"):
         fitted(at({1: 9}), metric="total_cost")
+
+
+def test_a_trial_of_no_steps_or_one_is_within_the_first_allowance():
+    assert rates_by_allowance(fitted([stepped(0), stepped(3)], axis=Axis.STEPS)) == {1: 0.5, 2: 0.5, 4: 1}
+    assert rates_by_allowance(fitted([stepped(3)], axis=Axis.STEPS)) == {2: 0, 4: 1}
+
+
+def test_a_task_of_no_milestones_is_off_the_axis():
+    horizon = fitted([trial(milestone_count=0)], axis=Axis.MILESTONES).metrics["horizon_50"]
+    assert (horizon.reason, horizon.unknown_trials) == ("milestones not recorded", 1)
+
+
+def test_any_metric_can_be_shown_by_workload():
+    group = fitted([trial(workload="low", rollbacks=2)], axis=Axis.WORKLOAD, metric="rollbacks")
+    assert (group.keys, group.metrics["rollbacks"].value) == ({"agent": "alpha", "workload": "low"}, 2)
+
+
+@pytest.mark.parametrize(("axis", "said"), [(Axis.STEPS, "by their limit"), (Axis.MILESTONES, "needs no axis")])
+def test_limits_on_steps_are_offered_only_in_place_of_the_steps_taken(axis, said):
+    with pytest.raises(InputError, match=said):
+        fitted([trial(step_limit=5), trial()], axis=axis)

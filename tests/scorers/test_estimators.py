@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import norm, t
 
 from milepost.scorers.estimators import CostPer, Mean, OwnFigure, Quantile, Rate, Repeats, Spread, Total, Variance
-from milepost.scorers.figures import Figure, Unit
+from milepost.scorers.figures import Counts, Figure, Unit
 from milepost.scorers.grouping import Grouping
 
 Z = norm.ppf(0.975)
@@ -154,6 +154,7 @@ def test_one_undecided_trial_voids_a_rate_and_pass_at_k_but_leaves_their_bounds(
 def test_a_figure_is_partial_only_with_a_value_and_trials_that_it_leaves_out():
     cases = [Figure(Unit.USD, 1), Figure(Unit.USD, unknown_trials=1), Figure(Unit.USD, 1, unknown_trials=1)]
     assert [it.partial for it in cases] == [False, False, True]
+    assert (cases[0].unknown_trials, cases[0].extrapolated) == (0, False)
 
 
 def test_a_single_attempt_voids_pass_at_2_and_an_error_is_never_one_of_the_passes():
@@ -165,3 +166,28 @@ def test_one_unknown_amount_voids_a_mean_but_only_marks_a_variance():
     assert figure(Mean(X), [[1], [nan]]).value is None
     found = figure(Variance(X), [[3], [5], [None]], budget=[2, nan, 2])
     assert (found.value, found.unknown_trials) == (0.5, 1)
+
+
+def test_times_tied_with_a_quantile_count_as_below_it():
+    """Tasks then agree so closely that all 60 trials count, and the interval stays among the 20 that are tied."""
+    tasks = [[at, at] for at in range(10)] + [[50, 100 + at] for at in range(20)]
+    assert numbers(figure(Quantile(X, 0.5), tasks)) == (50, 50, 50)
+
+
+def test_a_group_has_its_own_key_counts_label_and_population():
+    rows = [
+        (1.0, "a", "f", "accepted", "scripted"),
+        (1.0, "b", "g", "failed", None),
+        (1.0, "c", "g", "error", "scripted"),
+        (1.0, "d", "g", "unfinished", "scripted"),
+        (2.5, "a", "f", "cancelled", "simulated"),
+        (nan, "a", "f", "accepted", None),
+    ]
+    table = pd.DataFrame(rows, columns=["steps", "task", "family", "outcome", "agent_label"])
+    ended = {"scored": ~table["outcome"].isin(["error", "unfinished"]), "finished": table["outcome"] != "unfinished"}
+    grouping = Grouping(table.assign(**ended), ["steps"])
+    assert [repr(it["steps"]) for it in grouping.keys()] == ["1", "2.5", "None"]  # noqa: SIM118
+    assert grouping.counts()[0] == Counts(3, 1, 1, tasks=3, scored_tasks=2, accepted=1, failed=1, cancelled=0)
+    assert grouping.counts()[1] == Counts(1, 0, 0, tasks=1, scored_tasks=1, accepted=0, failed=0, cancelled=1)
+    assert grouping.labels() == ["partly scripted", "simulated", None]
+    assert grouping.populations() == ["families", "tasks", "tasks"]

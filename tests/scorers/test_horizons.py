@@ -11,6 +11,7 @@ from scipy.stats import binom
 
 from milepost.scorers import logistic
 from milepost.scorers.curve import banded
+from milepost.scorers.figures import Figure, Unit
 from milepost.scorers.horizons import FitSettings, Weights, horizons
 
 
@@ -112,3 +113,17 @@ def test_a_task_with_no_family_weighs_as_a_family_of_one():
     rows = [(f"t{at}", *row) for at, row in enumerate([(None, 1, 0), (None, 16, 1), *family])]
     found = horizons(pd.DataFrame(rows, columns=["task", "family", "x", "flag"]), FitSettings(Weights.FAMILY, 0))
     assert found["horizon_80"].value == pytest.approx(4 ** (1 - log(4) / log(sqrt(2))))
+
+
+def test_a_rare_sample_with_no_curve_does_not_void_the_others():
+    """One sample in 128 holds a single size."""
+    found = horizon([(None, x, [1] * passes + [0] * (20 - passes)) for x, passes in [(1, 17), (16, 3)] * 4])
+    assert 2 < found.low < 4 < found.high < 8
+
+
+def test_a_pair_of_tasks_in_one_family_is_resampled_too():
+    assert horizon([("f", 1, [1] * 9 + [0]), ("f", 16, [1] + [0] * 9)]).high is None
+
+
+def test_one_trial_has_no_horizon():
+    assert horizon([(None, 1, [1])]) == Figure(Unit.NUMBER, reason="every trial passed")

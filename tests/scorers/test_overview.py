@@ -4,17 +4,18 @@ from datetime import UTC, datetime
 
 import pytest
 
-from milepost.records.record import Budget, BudgetSource, Cost, Interventions, Scale, Workload
+from milepost.records.record import Budget, BudgetSource, Cost, FigureRule, Interventions, Scale, Workload
 from milepost.scorers.curve import Axis
 from milepost.scorers.decisions.comparison import Verdict
-from milepost.scorers.metrics import METRICS
+from milepost.scorers.figures import Unit
+from milepost.scorers.metrics import METRICS, own_metrics
 from milepost.scorers.overview import overview
 from milepost.scorers.pool import pool
 from milepost.scorers.score import score
 from milepost.scorers.subjects import by_dimension, families
 from milepost.scorers.trends import trends
 from support.decisions import results
-from support.scored_runs import run_of, trial
+from support.scored_runs import RATES, helped, run_of, trial
 
 
 def trends_of(*nights):
@@ -79,3 +80,25 @@ def test_a_steady_rise_in_cost_is_news_only_past_five_percent(usd, moved):
     before, after = (results("P" * 8, cost=Cost(total=it)) for it in (20, usd))
     (trend,) = trends_of(before, [*after, trial("new")])
     assert (len(trend.moved(Verdict.WORSE)), trend.moved(Verdict.BETTER)) == (moved, [])
+
+
+def test_a_trend_needs_a_task_to_recur_and_has_only_the_runs_that_its_agent_was_in():
+    alpha, beta = (results("P", name) for name in ("alpha", "beta"))
+    (trend,) = trends_of(alpha + beta, alpha, [trial("other", agent="beta")])
+    assert (trend.agent.keys, [it.keys["run"] for it in trend.runs]) == ({"agent": "alpha"}, ["n8", "n7"])
+
+
+def test_first_passes_lead_where_they_are_known_and_costs_at_different_rates_are_not_ranked():
+    ours = trial(agent="a", interventions=helped(), cost=Cost(total=1))
+    theirs = trial(agent="b", outcome="failed", cost=Cost(total=1, model=1))
+    found = overview(pool([run_of([ours, theirs], rates=RATES)]))
+    assert (found.headline, found.frontier, found.cheapest) == ("first_pass_rate", [], None)
+
+
+def test_a_task_with_figures_of_its_own_and_no_family_is_shown_in_their_units():
+    rules = tuple(FigureRule(name=it, meaning="", of="x", unit=it) for it in ("share", "number"))
+    table = pool([run_of([trial(figures=rules)])]).table
+    (family,) = families(table, score(table, metrics=[]), "pass_rate")
+    units = [(key, it.unit) for key, it in family.agents[0].metrics.items()]
+    assert (family.name, units[1:]) == (None, [("figure/share", Unit.SHARE), ("figure/number", Unit.NUMBER)])
+    assert [it.estimator.is_share for it in own_metrics(table)] == [True, False]

@@ -8,6 +8,7 @@ from milepost.records.record import (
     CheckResult,
     Claim,
     Cost,
+    FigureRule,
     Flag,
     FlagKind,
     Interventions,
@@ -19,7 +20,7 @@ from milepost.records.record import (
     TaskToolCalls,
     Tokens,
 )
-from milepost.scorers import flags
+from milepost.scorers import flags, own_figures
 from milepost.scorers.conduct import Conduct, conduct
 from milepost.scorers.head_count import HeadCount, head_counts
 from milepost.scorers.metrics import METRICS, every_metric
@@ -279,3 +280,22 @@ def test_repair_time_begins_at_the_first_rejection_even_after_a_pass_that_was_se
 def test_a_check_that_passed_in_a_rejected_round_is_no_failure():
     rejected = milestone("a", "failed", judged(check("x", False), check("y", True)))
     assert LAYERS.read(trial(milestones=(rejected,))) == {"untagged": 1}
+
+
+def test_a_regression_counts_in_a_milestone_that_never_passed():
+    never = milestone("b", "failed", judged(check("api", False)))
+    assert progress(trial(milestones=(never,))).regressions == 1
+
+
+@pytest.mark.parametrize(
+    ("checks", "whole"),
+    [
+        ([check("x", False, figures={"found": 3}), check("y", False, abnormal="crashed")], 1),
+        ([check("x", False), check("y", False, abnormal="crashed")], None),
+        ([check("x", False)], 0),
+    ],
+)
+def test_a_tasks_own_figure_is_unknown_only_if_a_crash_may_have_kept_it_back(checks, whole):
+    rule = FigureRule(name="found", meaning="", of="found")
+    records = [trial(figures=(rule,), milestones=it) for it in ((milestone("a", "failed", judged(*checks)),), None)]
+    assert own_figures.columns(records)["whole of figure/found"].to_numpy(object, na_value=None).tolist() == [whole, 0]
