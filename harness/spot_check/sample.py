@@ -42,7 +42,7 @@ class Sample:
 def draw_sample(path: Path, size: int, seed: int) -> Sample:
     run = read_run(path)
     if run.unfinished:
-        raise InputError(f"{path}: {len(run.unfinished)} trials have not ended. Wait for them, or resume the run.")
+        raise InputError(f"{path}: not all its trials have ended. Wait for them, or resume the run.")
     records = sorted(run.records if run.plan.options else (), key=lambda record: record.trial_id)
     cases = [case for record in records for case in _cases(path, record)]
     if not cases:

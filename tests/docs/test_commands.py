@@ -63,8 +63,8 @@ def belongings(tmp_path_factory, milepost, quick_sandbox):
     write_files(home, files)
     good, worse = "P" * 36 + "F" * 4, "P" * 30 + "F" * 10
     made_up = {
-        "old": results(worse, "old", milestone_count=2),
-        "new": results(good, "new", milestone_count=2),
+        "old": results(worse, "old", dimensions=("planning",)),
+        "new": results(good, "new", dimensions=("planning",)),
         "both": results(worse, "one", milestone_count=2) + results(good, "other", milestone_count=2),
         "good": results(good, "ours"),
         "tonight": results(good, "ours"),
@@ -100,6 +100,8 @@ class Reader:
         line = self._filled_in(line)
         if out := re.match(r"milepost (?:run|regrade) .*--out (\S+)", line):
             shutil.rmtree(self.home / out[1], ignore_errors=True)
+        if "--sample" in line:  # which takes a finished run
+            line = line.replace("runs/first", "runs/a")
         if re.search(WAITS_FOR_A_PERSON, line):
             self.stack.enter_context(running(*self._words(line), env=self.env, cwd=self.home))
             waiting = ["attach", out[1], "list"] if "manual" in line else ["review", out[1], "list"]

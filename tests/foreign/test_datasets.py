@@ -51,7 +51,10 @@ def test_a_suite_comes_back_from_a_dataset_with_the_same_digests(milepost, load,
     foreign = harbor_task(tmp_path / "from harbor", work("true", "true") | {"environment/blob": b"\0\xff"})
     (foreign / "environment/link").symlink_to("blob")
     (foreign / "environment/blob").chmod(0o755)
-    targets = ["smoke", SPLIT_BILL, foreign]
+    (suite := tmp_path / "suite.toml").write_text(
+        'schema_version = 1\nworkloads = ["low"]\nfamilies = [{ name = "requirements" }, { name = "diagrams" }]\n'
+    )
+    targets = [suite, SPLIT_BILL, foreign]
     result = milepost("export", *targets, "--to", "datasets", "--out", tmp_path / "out [1]")
     assert result.returncode == 0, result.stderr
     assert digests(load(tmp_path / "out [1]")) == digests(load(*targets))

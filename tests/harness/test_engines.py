@@ -301,7 +301,7 @@ def test_podman_is_found_and_used(trial, client, short_folder):
     if not shutil.which("podman"):
         (pytest.fail if os.environ.get("MILEPOST_TEST_NO_SKIPS") else pytest.skip)("needs podman")
     trial(SPLIT_BILL, "reference", sandbox="docker")  # so that there is an image to hand over
-    tag = next(tag for image in client.images.list("milepost-sandbox") for tag in image.tags)
+    tag = min(client.images.list("milepost-sandbox"), key=lambda image: image.attrs["Size"]).tags[0]
     podman = [
         "podman",
         "--root",

@@ -22,7 +22,7 @@ MILESTONES = {Workload.LOW: (2, 3), Workload.MEDIUM: (4, 6), Workload.HIGH: (8, 
 DEEP = {Workload.LOW: (2, 3), Workload.MEDIUM: (4, 6), Workload.HIGH: (7, 12), Workload.EXTREME: (10, 30)}
 FEWER_AND_HARDER = ("proof", "kernel")
 NEEDS_PACKAGES = ("config-review", "proof", "kernel")  # which Docker builds in, and the host may lack
-SUITE_SEEDS = dict(zip(Workload, (1, 2, 3, 1), strict=True))
+SUITE_SEEDS = {family: 1 + at % 3 for at, family in enumerate(GENERATED)}
 
 
 def contents(folder):
@@ -48,9 +48,8 @@ def _no_sums_of_floats(monkeypatch):
 @pytest.mark.usefixtures("_no_sums_of_floats")
 @pytest.mark.parametrize("family", GENERATED)
 def test_a_family_describes_itself_and_gives_the_pinned_bytes(family, tmp_path):
-    sizes = []
+    seed, sizes = SUITE_SEEDS[family], []
     for workload, (least, most) in (DEEP if family in FEWER_AND_HARDER else MILESTONES).items():
-        seed = SUITE_SEEDS[workload]
         load_family(family).generate(workload, seed, tmp_path / workload)
         loaded = load_task(tmp_path / workload, Store(tmp_path / "objects"))
         assert loaded.digest == pinned_tasks()[loaded.id].digest, 'see "Changing a family" in docs/families.md'
