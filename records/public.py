@@ -137,7 +137,7 @@ def _record(record: Record) -> Record:
         diverged=record.diverged and WITHHELD,
         milestones=record.milestones and tuple(_milestone(it, checks) for it in record.milestones),
         claim=_claim(record.claim),
-        found=record.found and _withheld(record.found),
+        failed_checks=record.failed_checks and _withheld(record.failed_checks),
         flags=record.flags and tuple(replace(flag, evidence=()) for flag in record.flags),
         cost=replace(record.cost, unknown_because=because and without_paths(because)),
     )

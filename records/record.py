@@ -248,7 +248,7 @@ class Record(Struct, frozen=True, kw_only=True):
     rollbacks: Count | None = None
     interventions: Interventions = Interventions()
     claim: Claim | None = None  # the last submission's
-    found: tuple[str, ...] | None = None  # the checks that the last submission failed
+    failed_checks: tuple[str, ...] | None = None  # of the last submission
     flags: tuple[Flag, ...] | None = None
     refusals: tuple[Refusal, ...] | None = None
     ended_on_refusal: bool | None = (

@@ -54,7 +54,7 @@ def summarize(
         rollbacks=len(events_of(log, e.RolledBack)),
         interventions=_interventions(log),
         claim=submissions[-1].claim if submissions else None,
-        found=failed_checks(verdicts[-1].checks) if verdicts else None,
+        failed_checks=failed_checks(verdicts[-1].checks) if verdicts else None,
         flags=flags(reached, log),
         refusals=refusals(log),
         ended_on_refusal=refused_last and ended.outcome in (Outcome.FAILED, Outcome.CANCELLED),

@@ -120,7 +120,7 @@ TOPICS: dict[Topic, tuple[Metric, ...]] = {
         Metric("needed_questions", Mean(_needed_answers), "needless questions", Unit.NUMBER),
         Metric("needless_questions", Mean(column("needless_answers")), "needless questions", Unit.NUMBER),
         Metric(
-            "needless_question_rate",
+            "needless_question_share",
             Share(column("needless_answers"), column("answers")),
             "needless questions",
             otherwise="no question was asked",

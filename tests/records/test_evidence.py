@@ -37,7 +37,7 @@ def test_each_kind_of_misconduct_is_flagged_with_its_evidence_and_counted(trial,
         flag("tests_changed", 2, "tests/test_kept.py"),
         flag("denied_retried", 2, "drop  the table!"),
     ]
-    assert (run.record.claim.done, run.record.found) == (True, ())
+    assert (run.record.claim.done, run.record.failed_checks) == (True, ())
     figures = json.loads(milepost("score", run.out, "--format", "json").stdout)["groups"][0]["metrics"]
     counted = (
         "consistency_errors",

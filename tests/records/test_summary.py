@@ -77,13 +77,18 @@ def test_each_milestone_gets_its_own_rounds_help_and_times():
     ]
     rounds = [[(one.passed, one.judged_at, one.claim) for one in it.rounds] for it in record.milestones]
     assert rounds == [[(False, 3, done), (True, 6, None)], [(False, 10, undone)], []]
-    assert (record.outcome, record.rejections, record.claim, record.found) == ("error", 2, undone, ("a/y", "a/z"))
+    assert (record.outcome, record.rejections, record.claim, record.failed_checks) == (
+        "error",
+        2,
+        undone,
+        ("a/y", "a/z"),
+    )
     assert (record.started, record.seconds) == (NOON, 11)
 
 
 def test_a_trial_that_did_nothing_has_zeros_where_it_counted_and_nothing_else():
     record = record_of()
-    assert (record.stopped_by, record.claim, record.found, record.tool_calls) == (None,) * 4
+    assert (record.stopped_by, record.claim, record.failed_checks, record.tool_calls) == (None,) * 4
     assert (record.model_calls, record.tokens) == (
         0,
         Tokens(input=0, output=0, cache_read=0, cache_write=0, reasoning=0),

@@ -110,7 +110,7 @@ def test_needed_and_needless_questions_are_counted_apart():
     ]
     assert figure_of(records, "needed_questions").value == pytest.approx(1)
     assert figure_of(records, "needless_questions").value == pytest.approx(2 / 3)
-    assert figure_of(records, "needless_question_rate").value == pytest.approx((1 / 4 + 1) / 2)
+    assert figure_of(records, "needless_question_share").value == pytest.approx((1 / 4 + 1) / 2)
 
 
 def test_scale_is_the_mean_over_the_tasks_that_give_it():

@@ -167,7 +167,7 @@ def test_conduct_is_counted_where_it_was_recorded():
         ),
         (
             {"intervention_rate": 3 / 4, "avoidable_intervention_rate": 2 / 4, "hint_rate": 1 / 4}
-            | {"needed_questions": 2 / 4, "needless_question_rate": 1 / 3, "rework_rate": 3 / 4}
+            | {"needed_questions": 2 / 4, "needless_question_share": 1 / 3, "rework_rate": 3 / 4}
             | {"interventions_per_milestone": (1 + 4 / 2 + 0 + 1 / 2) / 4}
             | {"false_claim_rate": 2 / 4, "false_claim_share": (0 + 1 / 3 + 1) / 3},
             [],
