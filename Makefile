@@ -46,7 +46,7 @@ demo: install
 	@$(BIN)/milepost doctor | grep -q '^ok  *docker' || $(MAKE) --no-print-directory .bubblewrap
 	rm -rf $(DEMO)
 	$(BIN)/milepost run smoke --out $(DEMO) --jobs 4 \
-	  --agent steady=simulated:skill=0.75,seed=1 --agent shaky=simulated:skill=0.35,seed=4
+	  --agent steady=simulated:skill=0.75,seed=1 --agent shaky=simulated:skill=0.35,seed=2
 	$(BIN)/milepost report $(DEMO)
 
 test: .venv/.installed-test .bubblewrap

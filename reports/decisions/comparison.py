@@ -60,6 +60,8 @@ def answer(one: Comparison) -> Iterator[str]:
         more = f"{counted(one.more_tasks, 'more task')} ({counted(one.more_trials, 'trial')} between them)"
         yield f"Too close to call: {result}."
         yield f"If the difference is as seen, about {more} would settle it, with a chance of {POWER:.0%}."
+        if headline.p <= LEVEL:
+            yield f"Tested alone, as in a report, it counts ({pairs.p_is(headline.p)}). Here it is one of several."
     else:
         yield f"Too close to call: {result}. With no difference seen, more trials can only narrow the interval."
 

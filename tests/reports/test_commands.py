@@ -10,6 +10,7 @@ from milepost.reports.terminal import score_table
 from milepost.scorers import flags
 from milepost.scorers.head_count import head_counts
 from milepost.scorers.table import tabulate
+from support.decisions import prose, results, run_in
 from support.paths import SAMPLES
 from support.scored_runs import (
     HOSTILE_NAMES,
@@ -170,3 +171,12 @@ def test_the_summarys_counts_are_those_of_the_scorers():
         )
         assert count.passed_unaided < count.passed < count.scored
         assert count.usd_at_least == pytest.approx(table[table["agent"] == count.agent]["cost"].sum())
+
+
+def test_compare_says_why_it_is_more_cautious_than_the_report(tmp_path):
+    run = run_in(
+        tmp_path, results("P" * 8, interventions=helped()) + results("F" * 6 + "PP", "beta", interventions=helped())
+    )
+    said = prose("compare", run)
+    assert "Too close to call" in said
+    assert "as in a report, it counts (p = 0.031)" in said
