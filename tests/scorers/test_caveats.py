@@ -137,3 +137,16 @@ def test_a_reason_speaks_only_of_what_its_own_figure_lacks():
 
 def test_a_run_is_named_by_its_folder_unless_another_shares_that_name_or_it_has_none():
     assert run_names([run_of([], it) for it in ("x/a", "x/b", "y/b", ".")]) == ["a", "x/b", "y/b", "."]
+
+
+def test_the_table_is_the_same_in_whatever_order_trials_finished():
+    records = [trial("a"), trial("b", "failed")]
+    assert tabulate([run_of(records)]).equals(tabulate([run_of(records[::-1])]))
+
+
+def test_an_error_does_not_make_an_agent_with_no_claims_honest():
+    assert figure_of([trial(milestones=MODEL_JUDGED), trial(outcome="error")], "false_claim_rate").value is None
+
+
+def test_metered_cost_is_not_negative_where_people_cost_a_rounding_error_more_than_the_total():
+    assert figure_of([trial(cost=Cost(total=0.3, people=0.1 + 0.2))], "metered_cost").value == 0

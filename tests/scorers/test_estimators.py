@@ -4,6 +4,7 @@ from math import exp, nan, sqrt
 from operator import itemgetter
 from statistics import mean, stdev
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import norm, t
@@ -11,6 +12,7 @@ from scipy.stats import norm, t
 from milepost.scorers.estimators import CostPer, Mean, OwnFigure, Quantile, Rate, Repeats, Spread, Total, Variance
 from milepost.scorers.figures import Counts, Figure, Unit
 from milepost.scorers.grouping import Grouping
+from milepost.scorers.intervals import divide
 
 Z = norm.ppf(0.975)
 X, Y = itemgetter("x"), itemgetter("y")
@@ -191,3 +193,7 @@ def test_a_group_has_its_own_key_counts_label_and_population():
     assert grouping.counts()[1] == Counts(1, 0, 0, tasks=1, scored_tasks=1, accepted=0, failed=0, cancelled=1)
     assert grouping.labels() == ["partly scripted", "simulated", None]
     assert grouping.populations() == ["families", "tasks", "tasks"]
+
+
+def test_a_quotient_with_nothing_to_divide_by_is_unknown_and_not_infinite():
+    assert list(divide(np.array([6.0, 1]), np.array([3.0, 0]))) == pytest.approx([2, nan], nan_ok=True)

@@ -12,7 +12,7 @@ from scipy.stats import binom
 from milepost.scorers import logistic
 from milepost.scorers.curve import banded
 from milepost.scorers.figures import Figure, Unit
-from milepost.scorers.horizons import FitSettings, Weights, horizons
+from milepost.scorers.horizons import FitSettings, Weights, _Cells, horizons
 
 
 def horizon(tasks, key="horizon_50"):
@@ -127,3 +127,51 @@ def test_a_pair_of_tasks_in_one_family_is_resampled_too():
 
 def test_one_trial_has_no_horizon():
     assert horizon([(None, 1, [1])]) == Figure(Unit.NUMBER, reason="every trial passed")
+
+
+def test_an_interval_stays_open_past_a_gap_if_samples_hold_only_one_side_of_it():
+    found = horizon([(None, 1, [1]), (None, 16, [0])])
+    assert (found.value, found.low, found.high) == (pytest.approx(4), None, None)
+
+
+def cells_at(*sizes):
+    rows = [(f"t{at}", None, x, 1) for at, x in enumerate(sizes)]
+    return _Cells.of(pd.DataFrame(rows, columns=["task", "family", "x", "flag"]), Weights.TASK)
+
+
+@pytest.mark.parametrize("penalty", [0, 1e-6])
+def test_a_sample_with_no_curve_has_its_horizon_past_the_axis_if_its_rate_reaches_the_level(penalty):
+    samples = [
+        # Passes and trials at each of two sizes, and the signs of the two horizons.
+        ([9, 1], [9, 1], [1, 1]),
+        ([1, 9], [1, 9], [1, 1]),
+        ([0, 0], [9, 1], [-1, -1]),
+        ([0, 0], [1, 9], [-1, -1]),
+        ([7, 0], [10, 0], [1, -1]),
+        ([0, 3], [0, 10], [-1, -1]),
+        ([5, 5], [10, 10], [1, -1]),
+        ([8, 8], [10, 10], [1, 1]),
+    ]
+    passes, trials, signs = np.array(samples, float).transpose(1, 0, 2)
+    found = cells_at(1, 16).crossings(passes, trials, penalty)
+    assert np.column_stack([found["horizon_50"], found["horizon_80"]]).tolist() == (signs * np.inf).tolist()
+
+
+def test_batches_make_up_a_thousand_resamples(monkeypatch):
+    sizes, resample = [], _Cells.resample
+    monkeypatch.setattr(_Cells, "resample", lambda self, rng, times: sizes.append(times) or resample(self, rng, times))
+    monkeypatch.setattr("milepost.scorers.horizons._NUMBERS_AT_ONCE", 1200)
+    horizon([(None, 1, [1, 1, 0]), (None, 16, [1, 0, 0])])
+    assert sizes == [600, 400]
+
+
+def test_a_penalised_fit_that_overshoots_still_ends_where_the_loss_is_level():
+    x, passes, fails = np.array([0.0, 1, 20]), np.array([[1000.0, 0, 0]]), np.array([[30.0, 3, 30]])
+    (intercept,), (slope,) = logistic.fit(x, passes, fails, 0.001)
+    (excess,) = ((passes + fails) * expit(intercept + slope * x) - passes) / 1063
+    assert (excess.sum(), excess @ x + 0.001 * slope) == pytest.approx((0, 0), abs=1e-9)
+
+
+def test_one_samples_step_is_shortened_though_anothers_need_not_be():
+    passes, fails = np.array([[1000.0, 1, 0], [1, 1, 1]]), np.array([[1.0, 1, 30], [1, 1, 1]])
+    assert logistic.fit(np.array([0.0, 1, 40]), passes, fails, 0)[1] == pytest.approx([-log(1000), 0], rel=1e-4)

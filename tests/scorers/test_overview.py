@@ -9,10 +9,11 @@ from milepost.scorers.curve import Axis
 from milepost.scorers.decisions.comparison import Verdict
 from milepost.scorers.figures import Unit
 from milepost.scorers.metrics import METRICS, own_metrics
-from milepost.scorers.overview import overview
+from milepost.scorers.overview import _headline, overview
 from milepost.scorers.pool import pool
 from milepost.scorers.score import score
 from milepost.scorers.subjects import by_dimension, families
+from milepost.scorers.table import tabulate
 from milepost.scorers.trends import trends
 from support.decisions import results
 from support.scored_runs import RATES, helped, run_of, trial
@@ -102,3 +103,19 @@ def test_a_task_with_figures_of_its_own_and_no_family_is_shown_in_their_units():
     units = [(key, it.unit) for key, it in family.agents[0].metrics.items()]
     assert (family.name, units[1:]) == (None, [("figure/share", Unit.SHARE), ("figure/number", Unit.NUMBER)])
     assert [it.estimator.is_share for it in own_metrics(table)] == [True, False]
+
+
+def test_first_passes_do_not_lead_where_nobody_counted_hints_even_if_every_trial_failed():
+    table = tabulate([run_of(results("F"))])
+    assert _headline(table, score(table, metrics=[METRICS["first_pass_rate"], METRICS["pass_rate"]])) == "pass_rate"
+
+
+def test_a_significant_fall_in_a_rate_is_news_however_small():
+    (trend,) = trends_of(results("P" * 200), results("F" * 6 + "P" * 194))
+    assert [(it.measure.key, it.change) for it in trend.moved(Verdict.WORSE)] == [("pass_rate", -0.03)]
+
+
+def test_own_figures_are_listed_by_family_and_then_as_declared():
+    rules = tuple(FigureRule(name=it, meaning="", of="x") for it in "ba")
+    table = tabulate([run_of([trial("t1", family="z", figures=rules), trial("t2", family="y", figures=rules)])])
+    assert [it.key for it in own_metrics(table)] == ["figure/y/b", "figure/y/a", "figure/z/b", "figure/z/a"]

@@ -44,3 +44,13 @@ def test_two_imports_of_the_same_trials_are_pointed_out():
 def test_pooling_unlike_trials_is_warned_of(one, other, words):
     warnings = pool([run_of([trial(**one)], "a"), run_of([trial(**other)], "b")]).warnings
     assert any(words in warning for warning in warnings)
+
+
+def test_a_copy_that_lacks_only_a_later_error_counts_once():
+    records = [trial("a"), trial("b", "error")]
+    assert [run.path.name for run in pool([run_of(records[:1], "copy"), run_of(records)]).runs] == ["run"]
+
+
+def test_imports_that_differ_only_in_their_errors_both_count_since_neither_can_be_resumed():
+    runs = [run_of([trial(outcome="error", trial_id=name)], name) for name in "ab"]
+    assert len(pool(runs).table) == 2
