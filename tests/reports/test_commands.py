@@ -15,6 +15,7 @@ from support.paths import SAMPLES
 from support.scored_runs import (
     HOSTILE_NAMES,
     groups_of,
+    helped,
     imported,
     milepost,
     printed_groups,
