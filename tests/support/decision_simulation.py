@@ -5,10 +5,13 @@ from itertools import product
 
 import numpy as np
 
+from milepost.records.record import Cost
 from milepost.scorers.decisions import significance
 from milepost.scorers.decisions.differences import MEASURES, Difference, rate_interval
-from milepost.scorers.decisions.gate import Rules, adjusted_chances
+from milepost.scorers.decisions.gate import Rules, Status, adjusted_chances, gate
 from milepost.scorers.decisions.significance import LEVEL
+from milepost.scorers.pool import pool
+from support.scored_runs import helped, run_of, trial
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,29 @@ def alarm_rate(nights, samples):
         found = [Difference(it, [], list(old), list(new)) for it, old, new in zip(MEASURES, olds, news, strict=True)]
         alarms += min(adjusted_chances(found, Rules(cost_margin=0))) <= LEVEL
     return alarms / samples
+
+
+def doubt_rate(nights, samples):
+    """How often the whole gate can't tell, when nothing has changed."""
+    rng, doubts = np.random.default_rng(0), 0
+    for _ in range(samples):
+        rates, sizes = _rates(nights, rng), rng.lognormal(0, 1, (nights.tasks, 1))
+        baseline, run = (_pooled(*_night(rates, attempts, sizes, rng)) for attempts in nights.attempts)
+        doubts += gate(run, baseline, Rules()).status is Status.INCONCLUSIVE
+    return doubts / samples
+
+
+def _pooled(unaided, passed, avoidable, cost):
+    records = [
+        trial(
+            f"t{at[0]}",
+            "accepted" if passed[at] else "failed",
+            interventions=helped(hints=int(1 - unaided[at]), answers=1, needless_answers=int(avoidable[at])),
+            cost=Cost(total=float(cost[at])),
+        )
+        for at in np.ndindex(cost.shape)
+    ]
+    return pool([run_of(records)])
 
 
 def coverage(nights, gain, samples):
@@ -69,6 +95,9 @@ if __name__ == "__main__":
     for tasks, attempts in product((40, 84), (1, 3)):
         caught = alarm_rate(Nights(tasks, (attempts, attempts), 0.8, 0.4, drop=0.25), 400)
         print(f"a drop from 80% to 60%, {tasks} tasks, {attempts} attempts: caught {caught:.0%}", flush=True)
+    for tasks, attempts in product((40, 84), ((3, 1), (3, 3))):
+        doubts = [f"{doubt_rate(Nights(tasks, attempts, rate, 0.4), 200):.0%}" for rate in (0.5, 0.8)]
+        print(f"can't tell, {tasks} tasks, attempts {attempts}, at 50% and 80%: {', '.join(doubts)}", flush=True)
     cases = product((10, 20, 50, 200), (1, 3, 10), (0.05, 0.5, 0.95), (0.1, 0.8), (0, 0.3))
     covered = [coverage(Nights(n, (k, k), rate, rho), gain, 2000) for n, k, rate, rho, gain in cases]
     print(f"coverage, {len(covered)} cases: mean {np.mean(covered):.1%}, least {min(covered):.1%}")
