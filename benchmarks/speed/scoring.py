@@ -3,19 +3,16 @@
 Run it as `python -m milepost.benchmarks.speed.scoring`. Times are whole commands, start-up included.
 """
 
-import os
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
+from dataclasses import astuple
 from datetime import UTC, datetime
 from itertools import product
 from pathlib import Path
 from statistics import median
 
-from milepost.benchmarks.speed.timing import MILEPOST
+from milepost.benchmarks.speed.timing import MILEPOST, timed
 from milepost.records import record as r
 from milepost.records.plan import Plan
 from milepost.records.run_folder import RunWriter
@@ -61,16 +58,6 @@ def milestone(number: int, hints: int) -> r.MilestoneRecord:
     return r.MilestoneRecord(id=name, status=r.MilestoneStatus.PASSED, rounds=rounds, interventions=helped(hints))
 
 
-def measure(*arguments: str | Path) -> tuple[float, float, float]:
-    """Seconds on the clock and of the processor, and the most megabytes."""
-    began = time.monotonic()
-    process = subprocess.Popen([MILEPOST, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"milepost {arguments[0]} failed.")
-    return time.monotonic() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
-
-
 def main() -> None:
     print("| Records | Command | Seconds | Processor seconds | MB |\n|---|---|---|---|---|")
     for name, with_milestones in (("Totals alone", False), ("With every round", True)):
@@ -78,7 +65,7 @@ def main() -> None:
             run, plan = Path(folder, "run"), Plan(created=datetime.now(UTC), versions={})
             RunWriter(run, plan).append(records(with_milestones=with_milestones))
             for command, *more in (["score"], ["report", "--out", f"{folder}/report"]):
-                samples = [measure(command, run, *more) for _ in range(REPEATS)]
+                samples = [astuple(timed([MILEPOST, command, run, *more])) for _ in range(REPEATS)]
                 seconds, processor, megabytes = map(median, zip(*samples, strict=True))
                 print(f"| {name} | `{command}` | {seconds:.1f} | {processor:.1f} | {megabytes:,.0f} |", flush=True)
 
