@@ -6,12 +6,13 @@ from pathlib import Path
 
 from milepost.harness.owner import Owner
 from milepost.harness.sandboxes.protocol import UnavailableError
+from milepost.records.drafts import DRAFT
 from milepost.records.run_folder import ATTACH_FILE, OBJECTS, PRESENCE_FILE, TRIALS, WAITING_PREFIX
 from milepost.records.workspaces.store import PARTIAL
 
 _HALF_DONE = (
     *(PRESENCE_FILE, f"{WAITING_PREFIX}*", ".*.new", f"{OBJECTS}/{PARTIAL}*"),
-    *(f"{TRIALS}/*/{pattern}" for pattern in (ATTACH_FILE, "*.draft", "*/*.draft")),
+    *(f"{TRIALS}/*/{pattern}" for pattern in (ATTACH_FILE, f"*{DRAFT}", f"*/*{DRAFT}")),
 )
 
 

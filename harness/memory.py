@@ -9,6 +9,7 @@ from milepost.harness.agents.protocol import Agent, Remembering
 from milepost.harness.errors import HarnessError
 from milepost.harness.journal import Journal
 from milepost.harness.sandboxes.sandbox import RefusedError, Sandbox
+from milepost.records.drafts import write_whole
 from milepost.records.events import Checkpointed, LoggedEvent
 from milepost.records.history import events_of
 from milepost.records.run_folder import MEMORY
@@ -38,9 +39,7 @@ class Memory:
         text = json.dumps({"schema_version": 1, "state": state, "home": home})
         with self._journal.disk.writing():
             self._folder.mkdir(exist_ok=True)
-            draft = self._folder / f"{checkpoint}.draft"
-            draft.write_text(self._journal.without_keys(text))
-            draft.replace(draft.with_suffix(".json"))
+            write_whole(self._folder / f"{checkpoint}.json", self._journal.without_keys(text))
             for file in self._folder.iterdir():
                 if file.name not in files and file.name not in self._last_files:
                     file.unlink()

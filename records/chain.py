@@ -16,6 +16,7 @@ from milepost.records.events import Event, LoggedEvent, Sealed
 from milepost.records.record import Record
 from milepost.records.run_folder import ATTACH_FILE, EVENTS_FILE, OBJECTS, PLAN_FILE
 from milepost.records.secrets import mask, mask_known
+from milepost.records.workspaces.store import Store
 
 _LINE = msgspec.json.Decoder(LoggedEvent)
 
@@ -60,10 +61,7 @@ class Chain:
         return replace(record, seal=self.head)
 
     def _keep(self, data: bytes) -> str:
-        objects = self._trial.parents[1] / OBJECTS
-        objects.mkdir(exist_ok=True)
-        (objects / digest(data)).write_bytes(data)
-        return digest(data)
+        return Store(self._trial.parents[1] / OBJECTS).add_bytes(data)
 
 
 def digest(data: bytes) -> str:

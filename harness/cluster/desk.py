@@ -19,6 +19,7 @@ from milepost.harness.limits.run_limits import Pause
 from milepost.harness.planning import Slot
 from milepost.harness.shared import Shared
 from milepost.records.chain import append_lines
+from milepost.records.drafts import DRAFT
 from milepost.records.events import LoggedEvent
 from milepost.records.objects import objects_of
 from milepost.records.run_folder import EVENTS_FILE, OBJECTS, TRANSCRIPT_FILE, TRIALS
@@ -153,7 +154,7 @@ class TrialDesk(Desk):
             for line in lines.splitlines() if name.name == EVENTS_FILE else ():
                 self._shared.announce(self._slot, msgspec.json.decode(line, type=LoggedEvent).event)
         else:
-            with (draft := self._folder / "parcel.draft").open("wb") as file:
+            with (draft := self._folder / f"parcel{DRAFT}").open("wb") as file:
                 shutil.copyfileobj(content, file)
             (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
             draft.replace(self._folder / name)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from milepost.records.drafts import write_whole
 from milepost.records.errors import InputError
 from milepost.records.workspaces.store import Store
 from milepost.records.workspaces.tree import Entry, Kind, Tree
@@ -42,9 +43,7 @@ class Checkpoints:
         self._folder.mkdir(parents=True, exist_ok=True)
         # Unlike msgspec, the standard library can write names that are not UTF-8.
         text = json.dumps({"schema_version": 1, "parent": self.last_name, "changed": changed, "removed": removed})
-        draft = self._folder / f"{name}.draft"
-        draft.write_text(text + "\n")
-        draft.replace(self._folder / f"{name}.json")
+        write_whole(self._folder / f"{name}.json", text + "\n")
         self.last_name, self._last_tree = name, tree
         return sum(entry.size for entry in changed.values())
 

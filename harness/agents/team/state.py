@@ -13,6 +13,7 @@ from msgspec import Struct, field
 
 from milepost.harness.agents.team.plan import Subtask
 from milepost.harness.disk import Disk
+from milepost.records.drafts import write_whole
 from milepost.records.record import Claim
 
 STATE_FILE = "team-state.json"
@@ -97,10 +98,8 @@ class Memory:
     def changing(self) -> Iterator[State]:
         with self._lock:
             yield self.state
-            draft = self._path.with_suffix(".draft")
             with self._disk.writing():
-                draft.write_text(as_json(self.state), encoding="utf-8", errors="replace")
-                draft.replace(self._path)
+                write_whole(self._path, as_json(self.state))
 
     def text(self) -> str:
         with self._lock:
