@@ -5,6 +5,8 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 
+import msgspec
+
 from milepost.harness.agents.protocol import Agent, Remembering
 from milepost.harness.errors import HarnessError
 from milepost.harness.journal import Journal
@@ -54,7 +56,7 @@ class Memory:
             saved = json.loads((self._folder / name).read_bytes())
             if saved["schema_version"] != 1:
                 raise HarnessError(f"{self._folder / name}: a newer Milepost wrote it. Upgrade.")
-            state, home = saved["state"], {path: Entry(Kind(it[0]), *it[1:]) for path, it in saved["home"].items()}
+            state, home = saved["state"], msgspec.convert(saved["home"], dict[str, Entry])
         except (ValueError, KeyError, TypeError) as error:
             raise HarnessError(f"{self._folder / name} is damaged ({error}). Remove it to go on without it.") from None
         self._last_files = {name, *(entry.content for entry in home.values())}

@@ -115,10 +115,10 @@ def match_agents(before: Pool, after: Pool, named: Sequence[str]) -> list[Pair]:
     return [pair(side(before, old), side(after, new)) for old, new in names]
 
 
-def require_agent(pool: Pool, name: str, option: str = "--agent") -> str:
+def require_agent(pool: Pool, name: str) -> str:
     if name not in (agents := agents_of(pool)):
         where = ", ".join(str(run.path) for run in pool.runs)
-        raise InputError(f"{option}: {where} has no agent '{name}'. {suggest(name, agents)}")
+        raise InputError(f"--agent: {where} has no agent '{name}'. {suggest(name, agents)}")
     return name
 
 

@@ -74,7 +74,7 @@ def test_requests_fit_the_sdks_types(work, bench):
     cut_off = Say("Half", (("bash", '{"comm'),), "Hm.", "cut_off")
     script = [THOUGHTFUL, cut_off, call("read_file", path="a.gif"), Say("No.", ending="refused"), submit()]
     with Provider(*script) as provider:
-        work(provider, settings=",effort=high,max_output=900")
+        work(provider, settings=",effort=High,max_output=900")
     request = provider.requests[-1]
     assert request.keys() <= ResponseCreateParamsNonStreaming.__annotations__.keys()
     for field, kind in (("input", ResponseInputItemParam), ("tools", FunctionToolParam)):

@@ -48,7 +48,7 @@ class AnthropicMessages:
             "max_tokens": request.max_output,
         }
         if self.settings.effort:
-            body["output_config"] = {"effort": self.settings.effort.lower()}
+            body["output_config"] = {"effort": self.settings.effort}
         if self.settings.thinking:
             body["thinking"] = {"type": self.settings.thinking}
         return body

@@ -31,6 +31,7 @@ class StaleReasoningError(Exception):
 
 def wire_for(route: Route, settings: Settings) -> Wire:
     """OpenAI's newer models take tools only by Responses, which many other servers lack."""
+    settings = msgspec.structs.replace(settings, effort=settings.effort and settings.effort.lower())
     if route.endpoint.dialect == "anthropic":
         return AnthropicMessages(settings)
     api = settings.openai_api or ("responses" if route.endpoint.is_openais_own else "chat")

@@ -52,7 +52,7 @@ class OpenAIChat:
             "max_completion_tokens": request.max_output,  # the gateway moves it to where the server looks
         }
         if self.settings.effort:
-            body["reasoning_effort"] = self.settings.effort.lower()
+            body["reasoning_effort"] = self.settings.effort
         return body
 
     def reply(self, body: Json) -> Reply:

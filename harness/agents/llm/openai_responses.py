@@ -46,7 +46,7 @@ class OpenAIResponses:
             "store": False,
         }
         if self.settings.effort:
-            body["reasoning"] = {"effort": self.settings.effort.lower()}
+            body["reasoning"] = {"effort": self.settings.effort}
         # OpenAI gives it unasked. Other servers may not, but a model that does not reason refuses to be asked.
         if self.settings.effort or _has_reasoned(request.turns):
             body["include"] = ["reasoning.encrypted_content"]
